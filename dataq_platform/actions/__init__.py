@@ -1,0 +1,1 @@
+"""What the faces call, one module per verb. Private."""

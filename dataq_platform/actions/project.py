@@ -1,0 +1,31 @@
+"""A project: its config, and the Postgres and lake that it names. Neither is touched until it is used."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dataq_platform.config.load import find_config, load_config, read_environment
+from dataq_platform.state.cluster import PrivateCluster
+from dataq_platform.state.database import Database
+
+if TYPE_CHECKING:
+    from dataq_platform.lake.lake import Lake
+
+
+class Project:
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path.absolute() if path else find_config()
+        self.root = self.path.parent
+        self.config = load_config(self.path)
+        self.environment = read_environment(self.root)
+        self.state_dir = self.root / ".dataq"
+        self.cluster = PrivateCluster(self.state_dir)
+        url = self.environment.get("DATAQ_DATABASE_URL")
+        self.database = Database((lambda: url) if url else self.cluster.start)
+
+    @cached_property
+    def lake(self) -> "Lake":
+        # Imported late, so that commands which only read Postgres do not load DuckDB.
+        from dataq_platform.lake.lake import open_lake
+
+        return open_lake(self.config, self.database, self.state_dir)

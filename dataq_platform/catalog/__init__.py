@@ -1,0 +1,1 @@
+"""Asset identity, aliases, registry and owners. Private."""

@@ -1,0 +1,1 @@
+"""The `dataq` command. Private."""

@@ -1,0 +1,27 @@
+"""The table of commands."""
+
+from typing import NamedTuple
+
+
+class Command(NamedTuple):
+    home: str
+    """`module:attribute` in this package: a function, or a Typer of subcommands."""
+    panel: str
+    summary: str
+
+
+COMMANDS = {
+    "init": Command("init:init", "Project", "Start a new project."),
+    "run": Command("run:run", "Project", "Materialize, check, record and alert."),
+    "up": Command("up:up", "Project", "Run the UIs and Dagster's daemon in the foreground."),
+    "down": Command("up:down", "Project", "Stop the project's private Postgres."),
+    "exec": Command("exec:exec_", "Project", "Run a command in the project's environment."),
+    "sql": Command("sql:sql", "Project", "Read the lake."),
+    "check": Command("check:check", "Files, with no project", "Check a file."),
+    "profile": Command("profile:profile", "Files, with no project", "Describe a file's columns."),
+    "suggest": Command("suggest:suggest", "Files, with no project", "Print a checks file for a file."),
+    "incidents": Command("incidents:app", "Incidents", "List, read and work incidents."),
+    "results": Command("results:app", "Incidents", "Record results from other tools."),
+    "assets": Command("assets:app", "Catalog", "List and describe assets."),
+    "lineage": Command("lineage:app", "Catalog", "Load, walk and edit the lineage graph."),
+}

@@ -1,0 +1,86 @@
+"""The entry point. A command's module is imported only when that command runs."""
+
+import os
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from dataq_platform.cli.commands import COMMANDS
+from dataq_platform.errors import DataQError
+
+
+class _LazyGroup(TyperGroup):
+    _listing = False
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        self._listing = True
+        super().format_help(ctx, formatter)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        self.commands = {name: _listed(name) for name in COMMANDS}  # For "did you mean".
+        return super().resolve_command(ctx, args)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        if self._listing:
+            return _listed(cmd_name)
+        module, _, attribute = COMMANDS[cmd_name].home.partition(":")
+        found = getattr(import_module(f"dataq_platform.cli.{module}"), attribute)
+        holder = typer.Typer()
+        if isinstance(found, typer.Typer):
+            holder.add_typer(found, name=cmd_name, help=COMMANDS[cmd_name].summary, no_args_is_help=True)
+        else:
+            holder.command(cmd_name, context_settings=getattr(found, "context_settings", None))(found)
+        return typer.main.get_group(holder).commands[cmd_name]
+
+
+def _listed(name: str) -> TyperCommand:
+    return TyperCommand(name, help=COMMANDS[name].summary, rich_help_panel=COMMANDS[name].panel)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"dataq {version('dataq-platform')}")
+        raise typer.Exit
+
+
+app = typer.Typer(cls=_LazyGroup, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Check data, trace its lineage, and get one incident per fault."""
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def main() -> None:
+    try:
+        app(prog_name="dataq")
+    except Exception as error:  # The process's boundary: people get a sentence, not a traceback.
+        from dataq_platform.config.secrets import redact
+
+        if os.environ.get("DATAQ_DEBUG"):
+            raise
+        known = next((cause for cause in _chain(error) if isinstance(cause, DataQError)), None)
+        text = str(known) if known else f"{type(error).__name__}: {error} (DATAQ_DEBUG=1 shows where)"
+        print(f"error: {redact(text)}", file=sys.stderr)
+        sys.exit(known.exit_status if known else DataQError.exit_status)

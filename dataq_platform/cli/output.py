@@ -1,0 +1,102 @@
+"""What every command prints with: JSON for programs, tables for people. Users' text is never markup."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+Json = Annotated[bool, typer.Option("--json", help="Write one JSON value to standard output.")]
+
+_STYLES = {"pass": "green", "warn": "yellow", "fail": "red", "critical": "bold red", "error": "magenta"}
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@cache
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(_plain(value), indent=2))
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case None | str() | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else json.dumps(value)
+        case Decimal():
+            # As a number where that loses no digit.
+            return float(value) if Decimal(repr(float(value))) == value else str(value)
+        case datetime() if value.tzinfo:
+            return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+        case date() | time():
+            return value.isoformat()
+        case bytes():
+            return value.hex()
+        case Mapping():
+            return {str(key): _plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_plain(item) for item in value]
+    return _plain(value.to_json()) if hasattr(value, "to_json") else str(value)
+
+
+def text(value: object, style: str = "") -> "Text":
+    """Return a value as terminal text, with control characters made visible."""
+    from rich.text import Text
+
+    if isinstance(value, Text):
+        return value
+    return Text(_CONTROLS.sub(lambda c: f"\\x{ord(c[0]):02x}", "" if value is None else str(value)), style)
+
+
+def status_text(status: str) -> "Text":
+    return text(status, _STYLES.get(status, "dim"))
+
+
+def say(line: object = "", style: str = "") -> None:
+    console().print(text(line, style))
+
+
+def note(line: object) -> None:
+    """Tell the person something that is not the command's result."""
+    console(stderr=True).print(text(line, "dim"), soft_wrap=True)
+
+
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], *, keep: Sequence[str] = ()
+) -> None:
+    """Print a table that folds to the terminal's width. Columns in `keep` are never wrapped."""
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for header in headers:
+        table.add_column(text(header), overflow="fold", no_wrap=header in keep)
+    for row in rows:
+        table.add_row(*map(text, row))
+    console().print(table)
+
+
+@contextmanager
+def working(label: str) -> Iterator[None]:
+    """Show a spinner on a terminal while long work goes on."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    with console(stderr=True).status(text(label)):
+        yield

@@ -1,0 +1,1 @@
+"""dataq.yaml as typed models. Private."""

@@ -1,0 +1,28 @@
+"""Lengths of time as people type them: `90s`, `2h`, `1d12h`."""
+
+import re
+from datetime import timedelta
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, WithJsonSchema
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_PART = r"(\d{1,12}(?:\.\d{1,6})?) ?([smhdw]) ?"
+_LONGEST = timedelta(days=3650)
+
+
+def parse_duration(text: str) -> timedelta:
+    spelled = text.strip().lower()
+    if not re.fullmatch(f"0|(?:{_PART})+", spelled):
+        raise ValueError(f'"{text}" is not a length of time. Write one such as 30s, 15m, 2h, 7d or 1w')
+    seconds = sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_PART, spelled))
+    if seconds > _LONGEST.total_seconds():
+        raise ValueError(f'"{text}" is longer than the limit of {_LONGEST.days}d')
+    return timedelta(seconds=seconds)
+
+
+def _parsed(value: Any) -> Any:
+    return parse_duration(value) if isinstance(value, str) else value
+
+
+Duration = Annotated[timedelta, BeforeValidator(_parsed), WithJsonSchema({"type": "string"})]

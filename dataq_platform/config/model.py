@@ -1,0 +1,99 @@
+"""The base of every config model, and errors that point at the line."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from dataq_platform.config.document import Section
+from dataq_platform.errors import InputError, did_you_mean
+
+
+class Model(BaseModel):
+    """A frozen section of config. A validator refuses a value by raising `ValueError`."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True, validate_by_name=True
+    )
+    _place: str = PrivateAttr("")
+
+    @property
+    def place(self) -> str:
+        """`file:line` of this section; empty when it was built in code."""
+        return self._place
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _locate(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(data, Section):
+            return handler(data)
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data:
+            if key not in keys:
+                hint = did_you_mean(key, keys, cutoff=0.5) or f" Valid keys: {', '.join(keys)}."
+                raise InputError(f'{data.places[key]}: unknown key "{key}".{hint}')
+        model = handler({key: value for key, value in data.items() if value is not None})
+        model._place = data.place
+        return model
+
+
+def _from_root(location: str, info: ValidationInfo) -> str:
+    if "://" in location or not info.context:
+        return location
+    return str(Path(info.context["root"], Path(location).expanduser()))
+
+
+Location = Annotated[str, AfterValidator(_from_root)]
+"""A URL, or a path that is made absolute against the folder of the file that names it."""
+
+M = TypeVar("M", bound=Model)
+
+
+def validate(model: type[M], document: Any, path: Path) -> M:
+    """Build a model from what `read_document` read at `path`."""
+    try:
+        return model.model_validate(document, context={"root": path.absolute().parent})
+    except ValidationError as error:
+        raise InputError(_explain(error.errors()[0], document, f"{path.name}:1")) from None
+
+
+def _explain(error: ErrorDetails, node: Any, place: str) -> str:
+    key = None
+    for step in error["loc"]:
+        if isinstance(node, Section) and step in node:
+            key, place, node = step, node.places[step], node[step]
+        elif isinstance(node, list) and isinstance(step, int):
+            node = node[step]
+            place = getattr(node, "place", place)
+    context = error.get("ctx", {})
+    match error["type"]:
+        case "missing":
+            return f'{place}: "{error["loc"][-1]}" is required here.'
+        case "union_tag_not_found":
+            tag = context["discriminator"].strip("'")
+            typo = next((k for k in node if did_you_mean(k, [tag])), None) if isinstance(node, dict) else None
+            if typo:
+                return f'{node.places[typo]}: unknown key "{typo}". Did you mean "{tag}"?'
+            return f'{place}: "{tag}" is required here.'
+        case "union_tag_invalid":
+            tag, valid = context["discriminator"].strip("'"), context["expected_tags"].replace("'", "")
+            hint = did_you_mean(context["tag"], valid.split(", ")) or f" Use one of: {valid}."
+            return f'{node.places.get(tag, place)}: unknown {tag} "{context["tag"]}".{hint}'
+        case "model_type" | "model_attributes_type" | "dict_type":
+            problem = "should be a mapping of keys to values"
+        case "tuple_type" | "list_type":
+            problem = "should be a list"
+        case _:
+            problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
+    named = key is not None and not (isinstance(node, Section) and error["type"] == "value_error")
+    return f"{place}: {key}: {problem}." if named else f"{place}: {problem}."

@@ -1,0 +1,67 @@
+"""The top level of dataq.yaml."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from dataq_platform.config.alerts import AlertSettings, ChannelConfig
+from dataq_platform.config.connections import ConnectionConfig
+from dataq_platform.config.lake import LakeSettings
+from dataq_platform.config.lineage import LineageSourceConfig, OpenLineageSettings
+from dataq_platform.config.model import Model
+from dataq_platform.config.monitors import MonitorSettings
+from dataq_platform.config.suites import Suite
+from dataq_platform.config.web import WebSettings
+from dataq_platform.errors import InputError, did_you_mean
+
+
+class DagsterSettings(Model):
+    """The Dagster deployment that DataQ is part of."""
+
+    url: str | None = None
+    """Dagster's UI. Alerts link to it, and other locations' graphs and owners are read from it."""
+
+
+class Config(Model):
+    """dataq.yaml."""
+
+    project: Annotated[str, Field(pattern=r"^[\w][\w.-]*$", max_length=100)]
+    """The project's name, which is part of its assets' identities."""
+    pipelines: tuple[str, ...] = ()
+    """Python files or modules whose Dagster definitions join the code location."""
+    lake: LakeSettings = Field(default_factory=LakeSettings)
+    connections: dict[str, ConnectionConfig] = Field(default_factory=dict)
+    suites: tuple[Suite, ...] = ()
+    monitors: MonitorSettings = Field(default_factory=MonitorSettings)
+    lineage: tuple[LineageSourceConfig, ...] = ()
+    openlineage: OpenLineageSettings = Field(default_factory=OpenLineageSettings)
+    channels: dict[str, ChannelConfig] = Field(default_factory=dict)
+    alerts: AlertSettings = Field(default_factory=AlertSettings)
+    dagster: DagsterSettings = Field(default_factory=DagsterSettings)
+    web: WebSettings = Field(default_factory=WebSettings)
+
+    @property
+    def lake_namespace(self) -> str:
+        return self.lake.namespace or f"ducklake://{self.project}"
+
+    def suite(self, name: str) -> Suite | None:
+        return next((suite for suite in self.suites if suite.name == name), None)
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        for what, sections in (("suite", self.suites), ("lineage source", self.lineage)):
+            places: dict[str, str] = {}
+            for section in sections:
+                if section.name in places:
+                    first = places[section.name]
+                    raise InputError(f'{section.place}: {what} "{section.name}" is already at {first}.')
+                places[section.name] = section.place
+        wanted = [(s.place, "channel", name) for s in self.suites for name in s.channels]
+        wanted += [
+            (s.place, "connection", getattr(s, "connection", None)) for s in self.suites + self.lineage
+        ]
+        for place, what, name in wanted:
+            known = self.channels if what == "channel" else self.connections
+            if name is not None and name not in known:
+                raise InputError(f'{place}: there is no {what} "{name}".{did_you_mean(name, known)}')
+        return self

@@ -1,0 +1,37 @@
+"""Secrets in config, and keeping them out of whatever DataQ writes."""
+
+import re
+from typing import Annotated
+from urllib.parse import unquote
+
+from pydantic import AfterValidator, SecretStr
+
+_SHORTEST = 4  # Hiding shorter ones would garble ordinary words.
+_URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,256}:)([^\s/]{1,1024})@")
+_NAMED = re.compile(
+    r"(?i)(?<![a-z])((?:password|passwd|pwd|secret|token|api_?key|accountkey|sig)=)[^\s;&'\"]+"
+)
+_known: set[str] = set()
+
+
+def remember_secret(secret: str) -> None:
+    """Have `redact` hide this value, and the password in it if it is a URL."""
+    passwords = [match[2] for match in _URL_PASSWORD.finditer(secret)]
+    _known.update(s for s in (secret, *passwords, *map(unquote, passwords)) if len(s) >= _SHORTEST)
+
+
+def redact(text: str) -> str:
+    """Return the text without known secrets or anything spelled like a credential."""
+    for secret in sorted(_known, key=len, reverse=True):
+        if secret in text:
+            # Whole words only: a password such as "data" must not eat "dataq".
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+    return _NAMED.sub(r"\1***", _URL_PASSWORD.sub(r"\1***@", text))
+
+
+def _remembered(secret: SecretStr) -> SecretStr:
+    remember_secret(secret.get_secret_value())
+    return secret
+
+
+Secret = Annotated[SecretStr, AfterValidator(_remembered)]

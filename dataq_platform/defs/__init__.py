@@ -1,0 +1,1 @@
+"""The Dagster face, and the only package that imports Dagster. Private."""

@@ -1,0 +1,35 @@
+"""The errors that DataQ shows to people. Each message names the thing, the place and the way out."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class DataQError(Exception):
+    """The root of every error that is shown without a traceback."""
+
+    exit_status = 3
+
+
+class UnavailableError(DataQError):
+    """Something could not be run or reached."""
+
+
+class InputError(DataQError):
+    """Bad usage, config or input."""
+
+    exit_status = 2
+
+
+class NotFoundError(InputError):
+    """The thing that was named does not exist."""
+
+
+class ConflictError(InputError):
+    """The request is sound, but the thing is in a state that forbids it."""
+
+
+def did_you_mean(word: str, candidates: Iterable[str], cutoff: float = 0.6) -> str:
+    """Return ` Did you mean "x"?` for the nearest candidate, or nothing when none is near."""
+    spellings = {candidate.casefold(): candidate for candidate in candidates}
+    nearest = difflib.get_close_matches(word.casefold(), spellings, n=1, cutoff=cutoff)
+    return f' Did you mean "{spellings[nearest[0]]}"?' if nearest else ""

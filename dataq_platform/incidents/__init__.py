@@ -1,0 +1,1 @@
+"""Lifecycle, store, evidence and causes. Private."""

@@ -1,0 +1,1 @@
+"""Edges, walks, the emitter and one module per source. Private."""

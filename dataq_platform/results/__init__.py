@@ -1,0 +1,1 @@
+"""Statuses, results, their history and health. Private."""

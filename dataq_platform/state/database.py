@@ -1,0 +1,137 @@
+"""Connections to the project's Postgres."""
+
+import atexit
+import os
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.rows import namedtuple_row
+
+from dataq_platform.config.secrets import redact, remember_secret
+from dataq_platform.errors import InputError, UnavailableError
+from dataq_platform.state.migrate import migrate
+
+Connection = psycopg.Connection[Any]
+"""In autocommit, with DataQ's schema as its search path. Rows are named tuples."""
+
+_IDLE_CONNECTIONS = 4
+
+
+class Database:
+    """Reuses connections. `locate` gives the server's URL, and starts the private one if that is needed.
+
+    psycopg_pool would retry in the background and report only a time-out; a command must fail at once, with
+    the cause.
+    """
+
+    def __init__(self, locate: Callable[[], str]) -> None:
+        self._locate = locate
+        self._idle: list[Connection] = []
+        self._pid = os.getpid()
+        self._migrated = False
+        self._guard = threading.Lock()
+        atexit.register(self.close)
+
+    def parameters(self) -> dict[str, str]:
+        """Return libpq's keywords for the server, which is running if it is the private one."""
+        url = re.sub(r"^postgres(ql)?\+\w+://", "postgresql://", self._locate())
+        try:
+            found = {key: str(value) for key, value in conninfo_to_dict(url).items()}
+        except psycopg.ProgrammingError:
+            raise InputError(
+                "DATAQ_DATABASE_URL is not a Postgres URL. Write postgresql://user:password@host:5432/name, "
+                "with special characters in the password percent-encoded."
+            ) from None
+        remember_secret(found.get("password", ""))
+        return {"connect_timeout": "10", **found}
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """Lend a connection in autocommit, for reads."""
+        db = None
+        try:
+            db = self._take()
+            yield db
+        except psycopg.OperationalError as error:
+            cause = redact(" ".join(str(error).split()))
+            raise UnavailableError(f"Postgres is not available: {cause}") from None
+        finally:
+            if db is not None:
+                self._give_back(db)
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """Open a transaction that changes assets, edges, results or incidents.
+
+        These run one at a time, which rules out deadlocks and races between aliases, results and grouping.
+        Do slow work, such as reading data or calling a service, before it.
+        """
+        with self.connection() as db, db.transaction():
+            db.execute("SELECT pg_advisory_xact_lock(hashtextextended('dataq:state', 0))")
+            yield db
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+        """Hold a named lock across processes and machines; yield whether it was taken. It dies with us."""
+        key = [f"dataq:{name}"]
+        with self.connection() as db:
+            try:
+                if wait:
+                    db.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", key)
+                yield scalar(db, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", key)
+            finally:
+                try:
+                    db.execute("SELECT pg_advisory_unlock_all()")
+                except psycopg.OperationalError:
+                    db.close()
+
+    def close(self) -> None:
+        while self._idle and self._pid == os.getpid():
+            self._idle.pop().close()
+
+    def _take(self) -> Connection:
+        while True:
+            with self._guard:
+                if self._pid != os.getpid():  # A forked child must not share its parent's sockets.
+                    self._idle, self._pid = [], os.getpid()
+                db = self._idle.pop() if self._idle else None
+            if db is None:
+                return self._connect()
+            try:
+                db.execute("")
+                return db
+            except psycopg.OperationalError:
+                db.close()
+
+    def _connect(self) -> Connection:
+        parameters: dict[str, Any] = self.parameters()
+        db = psycopg.connect(autocommit=True, row_factory=namedtuple_row, **parameters)
+        try:
+            db.execute("SET search_path = dataq; SET TimeZone = 'UTC'; SET jit = off")
+            if not self._migrated:
+                migrate(db, parameters)
+                self._migrated = True
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    def _give_back(self, db: Connection) -> None:
+        if (
+            db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
+            and len(self._idle) < _IDLE_CONNECTIONS
+        ):
+            self._idle.append(db)
+        else:
+            db.close()
+
+
+def scalar(db: Connection, query: str, parameters: Any = None) -> Any:
+    """Return the first value of a query's first row, or None when it has no row."""
+    row = db.execute(query, parameters).fetchone()
+    return row[0] if row else None
