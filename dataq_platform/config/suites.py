@@ -1,10 +1,97 @@
-"""The `suites` section."""
+"""The `suites` section, and the checks file of `dataq check`."""
 
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from dataq_platform.config.checks import Check
 from dataq_platform.config.model import Model
+from dataq_platform.config.targets import Target
+from dataq_platform.errors import InputError
 
 
-class Suite(Model):
-    name: str
+class ChecksFile(Model):
+    """A suite without name and target."""
+
+    checks: tuple[Check, ...] = ()
+    null_values: tuple[str, ...] = ()
+    """Text that means null in a CSV or JSON Lines file."""
     owner: str | None = None
     channels: tuple[str, ...] = ()
     auto_resolve: bool = True
+    schedule: str | None = None
+    """A cron expression, in UTC."""
+    publish: Literal["at_once", "after_checks"] = "at_once"
+    """With `after_checks`, a lake write that fails the suite is rolled back."""
+    samples: bool = True
+    """Whether failing rows and values may be shown."""
+    mask: tuple[str, ...] = ()
+    """Columns whose values are never shown."""
+
+    @field_validator("null_values", mode="before")
+    @classmethod
+    def _null_as_typed(cls, values: object) -> object:
+        # YAML reads these three spellings as its own null before they get here.
+        if isinstance(values, list) and None in values:
+            return [*(value for value in values if value is not None), "null", "Null", "NULL"]
+        return [values] if isinstance(values, str) else values
+
+    @field_validator("schedule")
+    @classmethod
+    def _cron(cls, schedule: str | None) -> str | None:
+        from croniter import croniter
+
+        if schedule is None:
+            return None
+        five = len(schedule.split()) == 5 or schedule in ("@hourly", "@daily", "@weekly", "@monthly")
+        if not (five and croniter.is_valid(schedule, strict=True)):
+            raise ValueError(f'"{schedule}" is not a cron expression. Write five fields, such as "0 6 * * *"')
+        return schedule
+
+    @model_validator(mode="after")
+    def _distinct_names(self) -> Self:
+        refuse_collisions(self.checks)
+        return self
+
+
+class Suite(ChecksFile, Target):
+    """A list of checks on one asset."""
+
+    name: Annotated[str, Field(min_length=1, max_length=200)]
+
+    @field_validator("name")
+    @classmethod
+    def _not_implicit(cls, name: str) -> str:
+        if name.startswith("dataq:"):
+            raise ValueError('names that start with "dataq:" are reserved')
+        return name
+
+    @model_validator(mode="after")
+    def _fits_target(self, info: ValidationInfo) -> Self:
+        if self.publish == "after_checks" and not self.in_lake:
+            raise ValueError('"publish: after_checks" needs a lake table')
+        if info.context is not None:
+            # One file's suites share a context, which is how they see each other's checks.
+            neighbours = info.context.setdefault("checks", {}).setdefault(self._asset_key(), {})
+            neighbours[self.name] = self.checks
+            refuse_collisions(check for checks in neighbours.values() for check in checks)
+        return self
+
+    def _asset_key(self) -> tuple[str | None, str]:
+        if self.path is not None:
+            return None, self.path
+        table = self.location.replace('"', "").casefold()
+        return self.connection, table.removeprefix("main.") if self.in_lake else table
+
+
+def refuse_collisions(checks: Iterable[Check]) -> None:
+    """Refuse two checks of one name on one asset."""
+    places: dict[str, str] = {}
+    for check in checks:
+        if check.dagster_name in places:
+            raise InputError(
+                f'{check.place}: this asset already has a check "{check.name}", at '
+                f'{places[check.dagster_name]}. Give one of them its own "name".'
+            )
+        places[check.dagster_name] = check.place

@@ -1,0 +1,328 @@
+"""One model per kind of check."""
+
+import hashlib
+import re
+from datetime import timedelta
+from decimal import Decimal
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from dataq_platform.config.bounds import Bound, Number, refuse_crossed
+from dataq_platform.config.duration import Duration
+from dataq_platform.config.model import Model
+from dataq_platform.config.targets import ColumnTarget, Target
+
+Dimension = Literal[
+    "completeness", "uniqueness", "validity", "timeliness", "consistency", "accuracy", "integrity"
+]
+Statistic = Literal["min", "max", "mean", "sum", "stddev", "median", "distinct", "null_percent"]
+Text = Annotated[str, Field(min_length=1)]
+Names = Annotated[
+    tuple[Text, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v), Field(min_length=1)
+]
+Threshold = Annotated[
+    float,
+    Field(gt=0, allow_inf_nan=False),
+    BeforeValidator(lambda v: v.removesuffix("%").strip() if isinstance(v, str) else v),
+]
+
+
+class BaseCheck(Model):
+    """What every check takes."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+    percent: ClassVar[bool] = False
+    """Whether the metric is a percentage of rows."""
+
+    kind: str
+    name: str = Field("", max_length=500)
+    """By default made of the kind, `of` and the columns."""
+    description: str | None = None
+    where: Text | None = None
+    """SQL that picks the rows in scope."""
+    warn: Threshold | None = None
+    fail: Threshold | None = None
+    critical: Threshold | None = None
+    severity: Literal["warn", "fail", "critical"] = "fail"
+    """The tier of any metric above zero, when there are no thresholds."""
+    blocking: bool = False
+    """Stop downstream assets when the check fails."""
+    dimension: Dimension = "validity"
+    timeout: Duration = timedelta(minutes=10)
+    """The longest that one of the check's queries may run."""
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """The columns that the check names, outside SQL."""
+        column = getattr(self, "column", None)
+        return (column,) if column else ()
+
+    @property
+    def other(self) -> Target | None:
+        """The second table that the check reads."""
+        return None
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        tiers = {"warn": self.warn, "fail": self.fail, "critical": self.critical}
+        return {tier: limit for tier, limit in tiers.items() if limit is not None}
+
+    @property
+    def dagster_name(self) -> str:
+        """The name within Dagster's alphabet. A digest keeps apart names that differ only outside it."""
+        plain = re.sub(r"[^A-Za-z0-9_]", "_", self.name)
+        return (
+            plain if plain == self.name else f"{plain}_{hashlib.sha256(self.name.encode()).hexdigest()[:6]}"
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """Return JSON that `check_from_json` reads back."""
+        given = self.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"timeout"})
+        timeout = {"timeout": f"{self.timeout.total_seconds():.3f}s"}
+        return given | (timeout if "timeout" in self.model_fields_set else {})
+
+    @model_validator(mode="after")
+    def _named_and_ordered(self) -> Self:
+        if not self.name.strip():
+            parts = [self.kind, getattr(self, "of", None), *self.column_names]
+            self.__dict__["name"] = "_".join(filter(None, parts))
+        if self.name.lower().startswith("dataq:"):
+            raise ValueError('names that start with "dataq:" are reserved for DataQ\'s own monitors')
+        limits = list(self.thresholds.values())
+        if limits != sorted(limits):
+            raise ValueError("thresholds must rise: warn <= fail <= critical")
+        if self.percent and limits and limits[-1] > 100:
+            raise ValueError("this check's thresholds are percentages, so one above 100 is never reached")
+        return self
+
+
+class _Bounded(BaseCheck):
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        low, high = self.__dict__["min"], self.__dict__["max"]
+        if low is None and high is None:
+            raise ValueError('give "min", "max" or both')
+        refuse_crossed(low, high)
+        return self
+
+
+class NotNull(BaseCheck):
+    percent = True
+    kind: Literal["not_null"]
+    column: Text
+    dimension: Dimension = "completeness"
+
+
+class Unique(BaseCheck):
+    percent = True
+    kind: Literal["unique"]
+    column: Text | None = None
+    columns: Names | None = None
+    dimension: Dimension = "uniqueness"
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return self.columns or super().column_names
+
+    @model_validator(mode="after")
+    def _keyed(self) -> Self:
+        if (self.column is None) == (self.columns is None):
+            raise ValueError('give either "column" or "columns"')
+        return self
+
+
+class AcceptedValues(BaseCheck):
+    percent = True
+    kind: Literal["accepted_values"]
+    column: Text
+    values: Annotated[tuple[str, ...], Field(min_length=1)]
+
+    @field_validator("values", mode="before")
+    @classmethod
+    def _without_null(cls, values: Any) -> Any:
+        return [value for value in values if value is not None] if isinstance(values, list) else values
+
+
+class Range(_Bounded):
+    percent = True
+    kind: Literal["range"]
+    column: Text
+    min: Bound | None = None
+    max: Bound | None = None
+
+
+class Length(_Bounded):
+    percent = True
+    kind: Literal["length"]
+    column: Text
+    min: Annotated[int, Field(ge=0)] | None = None
+    max: Annotated[int, Field(ge=0)] | None = None
+
+
+class Pattern(BaseCheck):
+    percent = True
+    kind: Literal["pattern"]
+    column: Text
+    regex: Text
+    """The whole value must match."""
+
+
+class Expression(BaseCheck):
+    percent = True
+    kind: Literal["expression"]
+    name: Text
+    condition: Text
+    """SQL that must hold. A row where it is NULL does not fail."""
+    dimension: Dimension = "consistency"
+
+
+class References(BaseCheck):
+    percent = True
+    kind: Literal["references"]
+    column: Text
+    to: ColumnTarget
+    dimension: Dimension = "integrity"
+
+    @property
+    def other(self) -> Target:
+        return self.to
+
+
+class RowCount(_Bounded):
+    kind: Literal["row_count"]
+    min: Annotated[Number, Field(ge=Decimal(0))] | None = None
+    max: Annotated[Number, Field(ge=Decimal(0))] | None = None
+    dimension: Dimension = "completeness"
+
+
+class StatisticCheck(_Bounded):
+    kind: Literal["statistic"]
+    column: Text
+    of: Statistic
+    min: Bound | None = None
+    max: Bound | None = None
+    dimension: Dimension = "accuracy"
+
+
+class Freshness(BaseCheck):
+    kind: Literal["freshness"]
+    column: Text | None = None
+    """Without it, the table's last write."""
+    dimension: Dimension = "timeliness"
+
+    @model_validator(mode="after")
+    def _limited(self) -> Self:
+        if not self.thresholds:
+            raise ValueError('freshness needs "warn", "fail" or "critical": an age in hours')
+        if self.where and not self.column:
+            raise ValueError('"where" needs a "column" here, since the last write is that of the whole table')
+        return self
+
+
+class Schema(BaseCheck):
+    kind: Literal["schema"]
+    columns: dict[str, str | None] | None = None
+    """Names with their types, or a list of names. Without it, the accepted baseline."""
+    dimension: Dimension = "consistency"
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _as_mapping(cls, columns: Any) -> Any:
+        if not isinstance(columns, list):
+            return columns
+        typed: dict[Any, Any] = {}
+        for item in columns:
+            if isinstance(item, dict):
+                named = "name" in item and item.keys() == {"name", "type"}
+                typed |= {item["name"]: item["type"]} if named else item
+            elif isinstance(item, str):
+                typed[item] = None
+            else:
+                raise ValueError("should list names, or map names to types")
+        return typed
+
+
+class Anomaly(BaseCheck):
+    kind: Literal["anomaly"]
+    of: Literal["row_count", Statistic] = "row_count"
+    column: Text | None = None
+    window: Annotated[int, Field(ge=3, le=1000)] = 56
+    """How many earlier values make the baseline."""
+    seasonality: Literal["auto", "none", "weekly", "daily"] = "auto"
+    """`weekly` compares like weekdays and `daily` like hours. `auto` uses whichever the history shows."""
+    time_column: Text | None = None
+    """Learn from the table's own rows, grouped by this column, and judge its latest complete period."""
+    period: Literal["day", "hour"] = "day"
+    dimension: Dimension = "accuracy"
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return super().thresholds or {"warn": 3.0, "fail": 5.0}
+
+    @field_validator("seasonality", mode="before")
+    @classmethod
+    def _spelled(cls, value: Any) -> Any:
+        others = {"weekday": "weekly", "day_of_week": "weekly", "week": "weekly", "hour_of_day": "daily"}
+        return others.get(value, value) if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _has_subject(self) -> Self:
+        if (self.of == "row_count") != (self.column is None):
+            raise ValueError('"column" goes with a statistic in "of", such as mean, and not with row_count')
+        return self
+
+
+class Sql(BaseCheck):
+    kind: Literal["sql"]
+    name: Text
+    query: Text
+    """Each row that it returns is a failure. `{table}` is the target."""
+    dimension: Dimension = "consistency"
+
+
+class Comparison(BaseCheck):
+    percent = True
+    kind: Literal["comparison"]
+    with_: Target = Field(alias="with")
+    key: Names
+    columns: Names | None = None
+    """The columns to compare. By default every column of this table."""
+    dimension: Dimension = "consistency"
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return self.key
+
+    @property
+    def other(self) -> Target:
+        return self.with_
+
+
+Check = Annotated[
+    NotNull
+    | Unique
+    | AcceptedValues
+    | Range
+    | Length
+    | Pattern
+    | Expression
+    | References
+    | RowCount
+    | StatisticCheck
+    | Freshness
+    | Schema
+    | Anomaly
+    | Sql
+    | Comparison,
+    Field(discriminator="kind"),
+]
+
+
+class _Stored(Model):
+    check: Check
+
+
+def check_from_json(stored: Any) -> Check:
+    """Rebuild a check from `to_json()`, which is what a result keeps in `details["check"]`."""
+    return _Stored(check=stored).check

@@ -1,0 +1,37 @@
+"""What a suite checks, or a check compares with."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from dataq_platform.config.model import Location, Model
+
+
+class Target(Model):
+    """A lake `table`, a `connection` with a `table` or `path`, or a `path` alone."""
+
+    table: str | None = Field(None, min_length=1)
+    connection: str | None = None
+    path: Location | None = None
+    """A file, a folder or a pattern: Parquet, CSV or JSON Lines."""
+    null_values: tuple[str, ...] = ()
+    """Text that means null in a CSV or JSON Lines file."""
+
+    @property
+    def in_lake(self) -> bool:
+        return self.connection is None and self.path is None
+
+    @property
+    def location(self) -> str:
+        """The table or the path, whichever was given."""
+        return self.table or self.path or ""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.table is None) == (self.path is None):
+            raise ValueError('give either "table" or "path"')
+        return self
+
+
+class ColumnTarget(Target):
+    column: str

@@ -1,0 +1,64 @@
+"""Columns, and the families of types that checks treat alike."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Family(StrEnum):
+    INTEGER = "integer"
+    DECIMAL = "decimal"
+    FLOAT = "float"
+    TEXT = "text"
+    BOOLEAN = "boolean"
+    DATE = "date"
+    TIMESTAMP = "timestamp"
+    TIMESTAMPTZ = "timestamptz"
+    TIME = "time"
+    BINARY = "binary"
+    LIST = "list"
+    OTHER = "other"
+    """Compared as text: enums, UUIDs, JSON, structs and the like."""
+
+    @property
+    def is_number(self) -> bool:
+        return self in (Family.INTEGER, Family.DECIMAL, Family.FLOAT)
+
+    @property
+    def is_moment(self) -> bool:
+        return self in (Family.DATE, Family.TIMESTAMP, Family.TIMESTAMPTZ)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    """Exactly as the engine has it; checks always quote it."""
+    type: str
+    """In the engine's own spelling."""
+    family: Family
+    unparsed: int = 0
+    """How many values in a text file are not of the column's type. They read as NULL."""
+    unparsed_values: tuple[str, ...] = ()
+    """A few of them."""
+
+
+_SPELLINGS = (
+    (Family.LIST, r".*\[\d*\]|array.*|list.*"),
+    (Family.INTEGER, r"u?(tiny|small|big|huge|byte)?int(eger|\d+)?|long|short|byte"),
+    (Family.INTEGER, r"number\(\d+, ?0\)"),
+    (Family.DECIMAL, r"(decimal|numeric|number)(\(.*\))?"),
+    (Family.FLOAT, r"float\d*|double( precision)?|real"),
+    (Family.TEXT, r"(n?varchar|n?char|bpchar|character( varying)?|string|text|str)(\(\d+\))?"),
+    (Family.BOOLEAN, r"bool(ean)?"),
+    (Family.DATE, r"date"),
+    (Family.TIMESTAMPTZ, r"timestamp(\(\d\))? with time zone|timestamp_?l?tz(\(\d\))?"),
+    (Family.TIMESTAMP, r"(timestamp(_?ntz|_[mn]?s)?|datetime)(\(\d\))?( without time zone)?"),
+    (Family.TIME, r"time(_ns)?(\(\d\))?( without time zone)?"),
+    (Family.BINARY, r"blob|bytea|(var)?binary(\(\d+\))?"),
+)
+
+
+def family_of(type_name: str) -> Family:
+    """Return the family of a type as the common engines spell it."""
+    spelled = type_name.strip().lower()
+    return next((family for family, regex in _SPELLINGS if re.fullmatch(regex, spelled)), Family.OTHER)
