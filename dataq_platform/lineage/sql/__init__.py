@@ -1,0 +1,23 @@
+"""Table and column lineage of SQL text. Needs no database and keeps no state."""
+
+from dataq_platform.lineage.sql.dialects import dialect_name
+from dataq_platform.lineage.sql.files import Script, parse_file, read_scripts
+from dataq_platform.lineage.sql.index import TableIndex
+from dataq_platform.lineage.sql.parsed import Column, ColumnEdge, Flow, Parsed, Rename, TableEdge, TableName
+from dataq_platform.lineage.sql.script import parse_script
+
+__all__ = [
+    "Column",
+    "ColumnEdge",
+    "Flow",
+    "Parsed",
+    "Rename",
+    "Script",
+    "TableEdge",
+    "TableIndex",
+    "TableName",
+    "dialect_name",
+    "parse_file",
+    "parse_script",
+    "read_scripts",
+]

@@ -1,0 +1,98 @@
+"""Queries and DML, including the forms that must be taken apart before the grammar sees them."""
+
+from itertools import pairwise
+
+from dataq_platform.lineage.sql import filling, grammar, queries, salvage, writes
+from dataq_platform.lineage.sql.limits import Unreadable
+from dataq_platform.lineage.sql.relations import Reads, Relation
+from dataq_platform.lineage.sql.scope import Scope
+from dataq_platform.lineage.sql.session import Session
+from dataq_platform.lineage.sql.tokens import STRING, Tokens
+
+_VERBS = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"}
+
+
+def run(statement: Tokens, session: Session) -> None:
+    if statement.word(0) in ("REPLACE", "UPSERT"):
+        statement = statement[:0] + "INSERT" + statement[1:]
+    if statement.word(0) in ("FROM", "WITH") and (branches := _from_first(statement)):
+        for branch in branches:
+            run(branch, session)
+        return
+    if "OUTFILE" in statement.words or "DUMPFILE" in statement.words:
+        into = statement.find({"OUTFILE", "DUMPFILE"}) - 1
+        if statement.word(into + 2) == STRING:
+            _, reads = rows_of(statement[:into] + statement[statement.find({"FROM"}, into) :], session)
+            filling.begin(statement.tokens[into + 2].text, reads, session)
+            return
+    output = None
+    if session.rules.grammar == "tsql":
+        statement, output = _without_output(_without_procedure(statement))
+    tree = salvage.parse(_table_as_select(statement), session.faults)
+    if output:
+        tree.meta["output"] = grammar.parse(output)
+    writes.statement(tree, session)
+
+
+def rows_of(query: Tokens, session: Session) -> tuple[Relation, Reads]:
+    """Resolve the query within another statement."""
+    if not query:
+        raise Unreadable("a query is missing")
+    scope = Scope(session)
+    return queries.query(salvage.parse(_table_as_select(query), session.faults), scope), scope.reads
+
+
+def read_subqueries(statement: Tokens, session: Session) -> None:
+    """Note what the bracketed queries of a condition or assignment read."""
+    position = 0
+    while position < len(statement):
+        if statement.words[position] == "(" and statement.word(position + 1) in ("SELECT", "WITH"):
+            filling.begin(None, rows_of(statement.inside(position), session)[1], session)
+            position = statement.closing(position)
+        position += 1
+
+
+def _table_as_select(statement: Tokens) -> Tokens:
+    """Spell out `TABLE t`, which is short for `SELECT * FROM t`."""
+    if "TABLE" not in statement.words:
+        return statement
+    bracketed = statement.rules.grammar in ("postgres", "mysql", "spark", "databricks")
+    for position in reversed(range(len(statement))):
+        before = statement.word(position - 1)
+        leads = before in ("", "UNION", "ALL", "EXCEPT", "INTERSECT") or (bracketed and before in ("(", ")"))
+        if statement.words[position] == "TABLE" and leads and statement.word(position + 1) != "(":
+            statement = statement[:position] + "SELECT * FROM" + statement[position + 1 :]
+    return statement
+
+
+def _from_first(statement: Tokens) -> list[Tokens]:
+    """Split Hive's `FROM s INSERT … SELECT … INSERT … SELECT …` into plain inserts."""
+    start = statement.find(_VERBS | {"FROM"})
+    if statement.word(start) != "FROM":
+        return []
+    inserts = [position for position in statement.outermost() if statement.words[position] == "INSERT"]
+    branches = []
+    for begin, end in pairwise([*inserts, len(statement)]):
+        branch = statement[begin:end]
+        clauses = {"LATERAL", "WHERE", "GROUP BY", "HAVING", "ORDER BY", "SORT BY", "LIMIT", "QUALIFY"}
+        cut = branch.find(clauses | {"CLUSTER BY", "DISTRIBUTE BY", "WINDOW"}, branch.find({"SELECT"}))
+        branches.append(statement[:start] + branch[:cut] + statement[start : inserts[0]] + branch[cut:])
+    return branches
+
+
+def _without_procedure(statement: Tokens) -> Tokens:
+    call = statement.find({"EXEC", "EXECUTE"}) if statement.word(0) == "INSERT" else len(statement)
+    return statement[:call] + "VALUES (NULL)" if call < len(statement) else statement
+
+
+def _without_output(statement: Tokens) -> tuple[Tokens, Tokens | None]:
+    """Cut out T-SQL's OUTPUT clause. One with INTO comes back as an INSERT."""
+    start = statement.find({"OUTPUT"}) if "OUTPUT" in statement.words else len(statement)
+    if start == len(statement) or statement.word(statement.find(_VERBS)) == "SELECT":
+        return statement, None
+    end = statement.find({"FROM", "WHERE", "SELECT", "VALUES", "DEFAULT", "OPTION"}, start)
+    clause = statement[start + 1 : end]
+    clause = clause[: clause.find({"OUTPUT"})]
+    into = clause.find({"INTO"})
+    insert = clause[:0] + "INSERT" + clause[into:] + "SELECT" + clause[:into] if into < len(clause) else None
+    return statement[:start] + statement[end:], insert

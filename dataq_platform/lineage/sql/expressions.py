@@ -1,0 +1,261 @@
+"""The columns that an expression's value comes from."""
+
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import Any
+
+from sqlglot import exp
+
+from dataq_platform.lineage.sql import queries
+from dataq_platform.lineage.sql.dialects import Name
+from dataq_platform.lineage.sql.relations import (
+    NOTHING,
+    Field,
+    Item,
+    Origin,
+    Origins,
+    Rest,
+    origins_of,
+    without,
+)
+from dataq_platform.lineage.sql.scope import Scope
+
+_LEAVES = {exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean, exp.Parameter}
+_QUERIES = {exp.Select, exp.Subquery, exp.Union, exp.Intersect, exp.Except}
+# Functions whose first argument is a bare word such as `day`, which parses as a column.
+_UNIT_FIRST = {
+    "date_bucket",
+    "datediff_big",
+    "datepart",
+    "datename",
+    "date_part",
+    "timestampadd",
+    "datetrunc",
+}
+
+
+def origins(node: object, scope: Scope) -> Origins:
+    """Return the origins of an expression, a list of them, or nothing."""
+    found: set[Origin] = set()
+    # A stack, since a chain of a thousand ORs is a tree a thousand deep.
+    stack: list[Any] = [node]
+    while stack:
+        item = stack.pop()
+        kind = type(item)
+        if kind in _LEAVES:
+            continue
+        if kind is list:
+            stack.extend(reversed(item))
+        elif kind in _SPECIAL:
+            found |= _SPECIAL[kind](item, scope)
+        elif kind in _QUERIES:
+            found |= queries.query(item, scope).origins()
+        elif isinstance(item, exp.Expr):
+            stack.extend(reversed(item.args.values()))
+    return frozenset(found)
+
+
+def influence(node: object, scope: Scope) -> None:
+    """Note the columns of an expression that picks rows."""
+    if node:
+        scope.reads.influences.update(origins(node, scope))
+
+
+def parts(node: exp.Expr, scope: Scope) -> list[Name]:
+    args = node.args
+    return [scope.session.name(args[key]) for key in ("catalog", "db", "table", "this") if args.get(key)]
+
+
+def expand(node: exp.Expr, scope: Scope) -> list[Item] | None:
+    """Return the columns that `*`, `t.*`, `struct.*` or `COLUMNS(…)` stands for, else None."""
+    if isinstance(node, exp.Star):
+        return _modified(scope.star, node, scope)
+    if isinstance(node, exp.Column) and isinstance(node.this, exp.Star):
+        qualifier = parts(node, scope)[:-1]
+        source = scope.source(qualifier)
+        items = list(source.relation.items) if source else [Rest(fixed=scope.column(qualifier))]
+        return _modified(items, node.this, scope)
+    if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Star):
+        row = node.this.unnest()
+        source = scope.source(parts(row, scope)) if isinstance(row, exp.Column) else None
+        items = list(source.relation.items) if source else [Rest(fixed=origins(node.this, scope))]
+        return _modified(items, node.expression, scope)
+    if isinstance(node, exp.Columns):
+        return _chosen(node.this, scope)
+    return None
+
+
+def _chosen(pattern: exp.Expr, scope: Scope) -> list[Item]:
+    if isinstance(pattern, exp.Array):
+        names = [scope.session.name(choice) for choice in pattern.expressions]
+        return [Field(name, scope.column([name])) for name in names]
+    if not pattern.is_string:
+        return expand(pattern, scope) or [Rest()]
+    try:
+        return _matching(scope.star, re.compile(pattern.name).search)
+    except re.error:
+        return [Rest()]
+
+
+def _matching(items: list[Item], wanted: Callable[[str], object]) -> list[Item]:
+    return [item for item in items if isinstance(item, Rest) or (item.name and wanted(item.name.text))]
+
+
+def _modified(items: list[Item], star: exp.Star, scope: Scope) -> list[Item]:
+    name = scope.session.name
+    if like := star.args.get("ilike"):
+        pattern = like.name.lower().replace("%", "*").replace("_", "?")
+        items = _matching(items, lambda text: fnmatchcase(text.lower(), pattern))
+    for column in star.args.get("except_") or ():
+        qualifier = parts(column, scope)[:-1] if isinstance(column, exp.Column) else []
+        source = scope.source(qualifier) if qualifier else None
+        if source:
+            own = source.relation.items
+            items = [new for i in items for new in (without([i], [name(column)]) if i in own else [i])]
+        elif not qualifier:
+            items = without(items, [name(column)])
+    for alias in star.args.get("replace") or ():
+        new = name(alias.args["alias"])
+        items = _substitute(items, new, Field(new, origins(alias.this, scope)))
+    for alias in star.args.get("rename") or ():
+        old = name(alias.this)
+        known = next((i for i in items if isinstance(i, Field) and i.name and i.name.key == old.key), None)
+        value = known.origins if known else origins(alias.this, scope)
+        items = _substitute(items, old, Field(name(alias.args["alias"]), value))
+    return items
+
+
+def _substitute(items: list[Item], old: Name, new: Field) -> list[Item]:
+    for position, item in enumerate(items):
+        if isinstance(item, Field) and item.name and item.name.key.lower() == old.key.lower():
+            return [*items[:position], new, *items[position + 1 :]]
+    # Its place among the unknown columns is unknown too, so it goes between two runs.
+    return [*without(items, [old]), new, *without([i for i in items if isinstance(i, Rest)][-1:], [old])]
+
+
+def _column(node: exp.Column, scope: Scope) -> Origins:
+    this = node.args["this"]
+    if isinstance(this, exp.Star):
+        return _starred(node, scope)
+    if not isinstance(this, exp.Identifier):
+        return _numbered(this, scope, parts(node, scope)[:-1])
+    path = parts(node, scope)
+    if not this.args.get("quoted") and (
+        path[-1].text.upper().startswith(("METADATA$", "$")) or _default(path)
+    ):
+        return NOTHING
+    return scope.column(path)
+
+
+def _default(path: list[Name]) -> bool:
+    return len(path) == 1 and path[0].text.upper() == "DEFAULT"
+
+
+def _numbered(node: exp.Expr, scope: Scope, qualifier: list[Name] | None = None) -> Origins:
+    source = scope.source(qualifier) if qualifier else None
+    items = source.relation.items if source else scope.star
+    leading = items[: int(node.name)] if node.name.isdigit() else []
+    known = leading and len(leading) == int(node.name) and all(isinstance(i, Field) for i in leading)
+    return origins_of(leading[-1:]) if known else NOTHING
+
+
+def _starred(node: exp.Expr, scope: Scope) -> Origins:
+    # count(*) counts rows and reads no column.
+    return NOTHING if isinstance(node.parent, exp.Count) else origins_of(expand(node, scope) or ())
+
+
+def _dot(node: exp.Dot, scope: Scope) -> Origins:
+    left, right = node.this, node.expression
+    if isinstance(right, exp.Star):
+        return _starred(node, scope)
+    if (
+        isinstance(left, exp.Paren)
+        and isinstance(left.this, exp.Column)
+        and isinstance(right, exp.Identifier)
+    ):
+        row = parts(left.this, scope)
+        if scope.source(row):
+            return scope.column([*row, scope.session.name(right)])
+    if isinstance(right, exp.Func) and (receiver := _receiver(left, right, scope)):
+        return scope.column(receiver) | origins(right, scope)
+    return origins([left, right], scope)
+
+
+def _receiver(left: exp.Expr, call: exp.Expr, scope: Scope) -> list[Name]:
+    """Return the column of a method call such as `name.upper()`, which looks like `schema.function()`."""
+    grammar = scope.session.rules.grammar
+    is_xml = grammar == "tsql" and call.name.lower() in ("value", "query", "nodes", "exist")
+    if not (is_xml or grammar == "duckdb") or not isinstance(left, exp.Identifier | exp.Dot):
+        return []
+    steps = list(left.flatten()) if isinstance(left, exp.Dot) else [left]
+    return [scope.session.name(s) for s in steps] if all(isinstance(s, exp.Identifier) for s in steps) else []
+
+
+def _exists(node: exp.Exists, scope: Scope) -> Origins:
+    if node.expression:
+        return origins([node.this, node.expression], scope)
+    queries.query(node.this, scope, rows_only=True)
+    return NOTHING
+
+
+def _window(node: exp.Window, scope: Scope) -> Origins:
+    clauses = [node.this]
+    windows = dict(scope.windows)
+    window: exp.Expr | None = node
+    while window:
+        clauses += [window.args.get("partition_by"), window.args.get("order"), window.args.get("spec")]
+        base = window.args.get("alias")
+        window = windows.pop(scope.session.name(base).key, None) if base else None
+    return origins(clauses, scope)
+
+
+def _lambda(node: exp.Lambda, scope: Scope) -> Origins:
+    inner = scope.child()
+    inner.bound = {scope.session.name(parameter).key: NOTHING for parameter in node.expressions}
+    return origins(node.this, inner)
+
+
+def _comprehension(node: exp.Comprehension, scope: Scope) -> Origins:
+    inner = scope.child()
+    variables = [variable for variable in (node.expression, node.args.get("position")) if variable]
+    inner.bound = {scope.session.name(variable).key: NOTHING for variable in variables}
+    return origins(node.args["iterator"], scope) | origins([node.this, node.args.get("condition")], inner)
+
+
+def _anonymous(node: exp.Anonymous, scope: Scope) -> Origins:
+    function, arguments = node.name.lower(), node.expressions
+    if function == "values" and arguments:
+        return scope.column([scope.session.rules.name("excluded"), scope.session.name(arguments[0])])
+    return origins(arguments[1:] if function in _UNIT_FIRST else arguments, scope)
+
+
+def _named_argument(node: exp.Expr, scope: Scope) -> Origins:
+    return origins(node.expression, scope)
+
+
+def _identifier_call(node: exp.Expr, scope: Scope) -> Origins:
+    return scope.column(scope.session.dotted(node.name)) if node.this.is_string else NOTHING
+
+
+def _table_argument(node: exp.Table, scope: Scope) -> Origins:
+    queries.query(node, scope)
+    return NOTHING
+
+
+_SPECIAL: dict[type, Callable[[Any, Scope], Origins]] = {
+    exp.Column: _column,
+    exp.PositionalColumn: _numbered,
+    exp.Star: _starred,
+    exp.Columns: _starred,
+    exp.Dot: _dot,
+    exp.Exists: _exists,
+    exp.Window: _window,
+    exp.Lambda: _lambda,
+    exp.Comprehension: _comprehension,
+    exp.Anonymous: _anonymous,
+    exp.Kwarg: _named_argument,
+    exp.PropertyEQ: _named_argument,
+    exp.DynamicIdentifier: _identifier_call,
+    exp.Table: _table_argument,
+}

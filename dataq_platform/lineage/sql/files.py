@@ -1,0 +1,129 @@
+"""Scripts from a file: one `.sql` script, or JSON Lines with one script on each line."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from dataq_platform.errors import InputError
+from dataq_platform.lineage.sql.dialects import dialect_name
+from dataq_platform.lineage.sql.limits import MAX_CHARACTERS
+from dataq_platform.lineage.sql.parsed import Parsed
+from dataq_platform.lineage.sql.script import parse_script
+
+_CACHED_SCRIPTS = 4096
+_CACHED_LENGTH = 50_000
+_TEXT_KEYS = ("sql", "dialect", "default_database", "default_schema")
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """`record` is the line's whole JSON object, for callers that want its other keys."""
+
+    line: int
+    record: dict[str, Any]
+    parsed: Parsed
+
+
+def parse_file(path: str | Path, dialect: str | None = None) -> list[Parsed]:
+    return [script.parsed for script in read_scripts(path, dialect)]
+
+
+def read_scripts(path: str | Path, dialect: str | None = None) -> Iterator[Script]:
+    """Yield each script of a file, parsed. A line's own `dialect` wins over the one given here."""
+    dialect = dialect_name(dialect)
+    path = Path(path)
+    try:
+        with path.open(encoding=_encoding(path), errors="replace") as lines:
+            head = []
+            for line in lines:
+                head.append(line)
+                if line.strip():
+                    break
+            if head and "\0" in head[-1]:
+                raise InputError(f"{path} is not a text file. Give a .sql script or JSON Lines.")
+            if _is_json_lines(path, "".join(head)):
+                yield from _json_lines(chain(head, lines), dialect)
+            else:
+                sql = "".join(head) + lines.read(MAX_CHARACTERS + 1)
+                yield Script(1, {"sql": sql}, parse_script(sql, dialect=dialect))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _encoding(path: Path) -> str:
+    if not path.is_file():
+        # A pipe can be read only once.
+        return "utf-8-sig"
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if (
+        len(start) == 4
+        and start.count(0) == 2
+        and start[0:1] != start[1:2]
+        and (start[0] == 0) == (start[2] == 0)
+    ):
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    return "utf-8-sig"
+
+
+def _is_json_lines(path: Path, head: str) -> bool:
+    suffix = path.suffix.lower()
+    return suffix in (".jsonl", ".ndjson", ".json") or (suffix != ".sql" and head.lstrip().startswith("{"))
+
+
+def _json_lines(lines: Iterator[str], dialect: str) -> Iterator[Script]:
+    cached = lru_cache(_CACHED_SCRIPTS)(_parse)
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        record: dict[str, Any] = {}
+        try:
+            record = _record(line)
+            own, database, schema = (record.get(key) for key in _TEXT_KEYS[1:])
+            tables = tuple((name, tuple(columns)) for name, columns in (record.get("tables") or {}).items())
+            parsed = (cached if len(line) <= _CACHED_LENGTH else _parse)(
+                record["sql"], own or dialect, database, schema, tables
+            )
+            if parsed.error:
+                parsed = replace(parsed, error=f"line {number}: in its SQL, {parsed.error}")
+        except InputError as error:
+            parsed = Parsed(error=f"line {number}: {error}")
+        yield Script(number, record, parsed)
+
+
+def _parse(
+    sql: str,
+    dialect: str,
+    database: str | None,
+    schema: str | None,
+    tables: tuple[tuple[str, tuple[str, ...]], ...],
+) -> Parsed:
+    return parse_script(
+        sql, dialect=dialect, default_database=database, default_schema=schema, tables=dict(tables)
+    )
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON ({getattr(error, 'msg', 'too large or too deep')})") from None
+    if not isinstance(record, dict) or not isinstance(record.get("sql"), str):
+        raise InputError('expected an object with the text of a script under "sql"')
+    for key in _TEXT_KEYS:
+        if not isinstance(record.get(key), str | None):
+            raise InputError(f'"{key}" must be text')
+    tables = record.get("tables") or {}
+    if not isinstance(tables, dict) or not all(
+        isinstance(columns, list) and all(isinstance(column, str) for column in columns)
+        for columns in tables.values()
+    ):
+        raise InputError('"tables" must map each table to a list of its column names')
+    return record

@@ -1,0 +1,205 @@
+"""Rows with named columns, each of which knows the table columns that it came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dataq_platform.lineage.sql.dialects import Name
+from dataq_platform.lineage.sql.limits import MAX_COLUMNS, Unreadable
+
+Origin = tuple["Table", Name]
+Origins = frozenset[Origin]
+NOTHING: Origins = frozenset()
+
+
+@dataclass(eq=False, slots=True)
+class Table:
+    """A table as the script knows it so far."""
+
+    path: tuple[Name, ...]
+    # Its columns in order, where None is a run of unknown ones.
+    layout: list[Name | None] = field(default_factory=lambda: [None])
+    # Every column known or mentioned, by key, in its first spelling.
+    seen: dict[str, Name] = field(default_factory=dict)
+    temporary: bool = False
+    created: bool = False
+    written: bool = False
+    dropped: bool = False
+
+    def spell(self, name: Name) -> Name:
+        return self.seen.setdefault(name.key, name)
+
+    def define(self, layout: Iterable[Name | None]) -> None:
+        self.layout = [name and self.spell(name) for name in layout] or [None]
+
+    def lookup(self, name: Name) -> Origins:
+        return frozenset([(self, self.spell(name))])
+
+    def has(self, name: Name) -> bool:
+        return name.key in self.seen
+
+    def relation(self) -> Relation:
+        items = [Field(name, frozenset([(self, name)])) if name else Rest((self,)) for name in self.layout]
+        return Relation(items, self)
+
+
+class Field(NamedTuple):
+    name: Name | None
+    origins: Origins
+
+
+@dataclass(eq=False, slots=True)
+class Rest:
+    """A run of columns whose names are unknown, as `*` gives for a table with no known schema."""
+
+    # A column comes from the same name in each of `parts`, and from all of `fixed`.
+    parts: tuple[Table | Relation | Rest, ...] = ()
+    fixed: Origins = NOTHING
+    hidden: frozenset[str] = frozenset()
+    # The fields of an aliased array element claim a bare name only if nothing else can.
+    weak: bool = False
+    _found: dict[str, Origins] = field(default_factory=dict)
+    _absent: set[str] = field(default_factory=set)
+
+    def lookup(self, name: Name) -> Origins:
+        if name.key in self.hidden:
+            return NOTHING
+        if name.key not in self._found:
+            self._found[name.key] = self.fixed.union(*[part.lookup(name) for part in self.parts])
+        return self._found[name.key]
+
+    def has(self, name: Name) -> bool:
+        """Say whether the script has shown that this column is here."""
+        if name.key in self.hidden or name.key in self._absent:
+            return False
+        if any(part.has(name) for part in self.parts):
+            return True
+        # Stacked unions share their parts, so asking each again would take exponential time.
+        if len(self.parts) > 1:
+            self._absent.add(name.key)
+        return False
+
+    def without(self, keys: Iterable[str]) -> Rest:
+        return Rest(self.parts, self.fixed, self.hidden.union(keys), self.weak)
+
+
+Item = Field | Rest
+
+
+class Relation:
+    """The columns of a table, subquery or table function, in order."""
+
+    __slots__ = ("_fields", "_loose", "items", "rests", "table")
+
+    def __init__(self, items: Sequence[Item], table: Table | None = None) -> None:
+        if len(items) > MAX_COLUMNS:
+            raise Unreadable(f"a query has more than {MAX_COLUMNS:,} columns")
+        self.items = items
+        self.table = table
+        self.rests = [item for item in items if isinstance(item, Rest)]
+        self._fields = {i.name.key: i for i in reversed(items) if isinstance(i, Field) and i.name}
+        self._loose: dict[str, Field] | None = None
+
+    def field(self, name: Name) -> Field | None:
+        found = self._fields.get(name.key)
+        if found or self.rests:
+            return found
+        # A catalog is often typed in another case than the engine stores.
+        if self._loose is None:
+            self._loose = {key.lower(): item for key, item in self._fields.items()}
+        return self._loose.get(name.key.lower())
+
+    def has(self, name: Name) -> bool:
+        return bool(self.field(name)) or any(rest.has(name) for rest in self.rests)
+
+    def lookup(self, name: Name) -> Origins:
+        if found := self.field(name):
+            return found.origins
+        if self.table:
+            # The catalog may be older than the statement.
+            return self.table.lookup(name)
+        rest = owner(name, self.rests)
+        return rest.lookup(name) if rest else NOTHING
+
+    def origins(self) -> Origins:
+        return origins_of(self.items)
+
+    def renamed(self, names: Sequence[Name]) -> Relation:
+        """Apply a column list such as `AS t (a, b)`."""
+        if not names:
+            return self
+        fields = [Field(name, origins) for name, origins in zip(names, self.spread(len(names)), strict=True)]
+        return Relation([*fields, *(self.rests or self.items[len(names) :])])
+
+    def spread(self, count: int) -> list[Origins]:
+        """Return the origins at each of `count` positions, counting from both ends past unknown runs."""
+        found = [self.rests[0].fixed if len(self.rests) == 1 else NOTHING] * count
+        ends = [zip(range(count), self.items, strict=False)]
+        if self.rests:
+            ends.append(zip(reversed(range(count)), reversed(self.items), strict=False))
+        for end in ends:
+            for position, item in end:
+                if isinstance(item, Rest):
+                    break
+                found[position] = item.origins
+        return found
+
+
+def origins_of(items: Iterable[Item]) -> Origins:
+    return NOTHING.union(*[item.origins if isinstance(item, Field) else item.fixed for item in items])
+
+
+def without(items: Iterable[Item], names: Iterable[Name]) -> list[Item]:
+    keys = {name.key for name in names}
+    loose = {key.lower() for key in keys}
+    return [
+        item.without(keys) if isinstance(item, Rest) else item
+        for item in items
+        if isinstance(item, Rest) or not (item.name and item.name.key.lower() in loose)
+    ]
+
+
+def owner(name: Name, rests: Sequence[Rest]) -> Rest | None:
+    """Return the one run of unknown columns that must hold the name, if that can be told."""
+    able = [rest for rest in rests if name.key not in rest.hidden]
+    if len(able) > 1:
+        able = [rest for rest in able if not rest.weak] or able
+    if len(able) > 1 and any(rest.parts != able[0].parts or rest.fixed != able[0].fixed for rest in able):
+        able = [rest for rest in able if rest.has(name)]
+        return able[0] if len(able) == 1 else None
+    return able[0] if able else None
+
+
+@dataclass(slots=True)
+class Reads:
+    """All that one write depends on, apart from the columns that it copies."""
+
+    tables: set[Table] = field(default_factory=set)
+    locations: set[str] = field(default_factory=set)
+    influences: set[Origin] = field(default_factory=set)
+
+    def add(self, other: Reads) -> None:
+        self.tables |= other.tables
+        self.locations |= other.locations
+        self.influences |= other.influences
+
+
+@dataclass(slots=True)
+class Write:
+    """What one statement puts in a table or a location. A bare query has no target."""
+
+    target: Table | str | None
+    reads: Reads
+    columns: dict[Name, Origins] = field(default_factory=dict)
+    # Where columns that the statement does not name come from.
+    unnamed: Relation | None = None
+    assumed: bool = False
+    replaces: bool = False
+
+    def put(self, name: Name, origins: Origins) -> None:
+        if isinstance(self.target, Table):
+            known = None if self.target.has(name) else self.target.relation().field(name)
+            name = known.name if known and known.name else self.target.spell(name)
+        self.columns[name] = self.columns.get(name, NOTHING) | origins

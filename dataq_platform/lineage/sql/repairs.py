@@ -1,0 +1,97 @@
+"""Rewrites of valid SQL that the grammar rejects. None of them changes the lineage."""
+
+import re
+
+from dataq_platform.lineage.sql.tokens import Tokens
+
+_NAME = r"\S+(?: \. \S+)*"
+_GROUP = r"\((?: [^() ]+| \((?: [^() ]+)* \))* \)"
+_TYPED = "INTERVAL|DATE|TIME|TIMESTAMP|TIMESTAMPTZ|ZONE|UUID|JSONB?|TEXT|NUMERIC"
+
+# Each pattern is matched against the statement's words, joined by spaces. Its group is replaced.
+_REWRITES = [
+    (re.compile(rf"(?<!\S){pattern}(?!\S)"), replacement)
+    for pattern, replacement in (
+        (r"(WITH (?:NO )?DATA|WITH NO SCHEMA BINDING|WITH READ ONLY|WITH (?:\S+ )?CHECK OPTION)", ""),
+        (r"(WITH SCHEMA EVOLUTION|OVERRIDING \S+ VALUE)", ""),
+        (
+            r"((?:LOG ERRORS|DISTRIBUTED (?:BY|RANDOMLY|REPLICATED)|WHERE CURRENT OF|EMIT CHANGES)(?: \S+)*)$",
+            "",
+        ),
+        (r"(RETURN(?:ING)? (?:\S+ )+?INTO(?: \S+)*)$", ""),
+        (rf"(OPTION {_GROUP})", ""),
+        (rf"(?:INSERT|UPDATE|DELETE|MERGE) (TOP {_GROUP}(?: PERCENT)?)", ""),
+        (r"(?:INSERT|UPDATE|DELETE)((?: (?:LOW_PRIORITY|HIGH_PRIORITY|DELAYED|QUICK|IGNORE))+)", ""),
+        (r"UPDATE (OR (?:REPLACE|IGNORE|ABORT|FAIL|ROLLBACK))", ""),
+        (r"^DELETE (\*) FROM", ""),
+        (r"^DELETE .* (ALL)$", ""),
+        (r"(BY POSITION|BY TARGET|ALL BY NAME|SKIP LOCKED|LOCK IN SHARE MODE)", ""),
+        (r"(?:INSERT|UPDATE) (BY NAME)", "*"),
+        (rf"(REPLACE USING {_GROUP})", ""),
+        (r"(SEARCH (?:DEPTH|BREADTH) FIRST BY (?:\S+ )+?SET \S+)", ""),
+        (r"\) (CYCLE (?:\S+ )+?SET \S+(?: TO \S+ DEFAULT \S+)?(?: USING \S+)?)", ""),
+        (r"(ORDER SIBLINGS BY)", "ORDER BY"),
+        (rf"(AS OF (?:SCN|TIMESTAMP) (?:{_GROUP}|\S+(?: {_GROUP})?(?: - INTERVAL \S+ \S+| - \S+)?))", ""),
+        (r"(?:FROM|JOIN) (STREAM) [^( ]\S*", ""),
+        (r"(?:FROM|JOIN|UPDATE|INTO|USING) (ONLY)", ""),
+        (r"INSERT (?:ALL |FIRST )?(DEFAULT VALUES)", "VALUES (NULL)"),
+        (rf"UPDATE {_NAME} (?:\S+ )?SET .*? (DELETE WHERE)", "AND"),
+        (r"UPDATE SET (?:(?!WHEN ).)*WHERE .*? (DELETE WHERE)", "AND"),
+        (r"UPDATE SET .*? (DELETE) WHERE", ""),
+        (r"(BULK COLLECT INTO|INTO STRICT)", "INTO"),
+        (rf"(INTO (?:: |@ )?{_NAME}(?: , (?:: |@ )?{_NAME})+) FROM", ""),
+        (r"(INTO (?::|@) \S+(?: , (?::|@) \S+)*)$", ""),
+        # pg_stat_statements puts a parameter where the grammar wants a literal.
+        (rf"(?:{_TYPED}) (\$ \d+|\?)", "'1'"),
+        (r"EXTRACT \( (\$ \d+|\?) FROM", "YEAR"),
+        (r"(\( \. \. \. \))", "(NULL)"),
+    )
+]
+
+
+def repair(statement: Tokens) -> Tokens:
+    """Drop or simplify every clause that is known to trouble the grammar."""
+    statement = _plain_assignments(statement)
+    text = " ".join(statement.words)
+    for pattern, replacement in _REWRITES:
+        matches = list(pattern.finditer(text))
+        if matches:
+            statement = _replaced(statement, matches, replacement)
+            text = " ".join(statement.words)
+    return statement
+
+
+def _replaced(statement: Tokens, matches: list[re.Match[str]], replacement: str) -> Tokens:
+    spans = iter(match.span(1) for match in matches)
+    start, end = next(spans)
+    result, offset, kept = statement[:0], 0, 0
+    for position, word in enumerate(statement.words):
+        if start <= offset < end:
+            result += statement[kept:position]
+            kept = position + 1
+            if offset + len(word) >= end:
+                result += replacement
+                start, end = next(spans, (-1, -1))
+        offset += len(word) + 1
+    return result + statement[kept:]
+
+
+def _plain_assignments(statement: Tokens) -> Tokens:
+    """Turn `a += b` into `a = a + b`."""
+    for position in reversed(range(2, len(statement))):
+        if statement.words[position] == "=" and statement.words[position - 1] in (
+            "+",
+            "-",
+            "*",
+            "/",
+            "%",
+            "&",
+            "|",
+            "^",
+        ):
+            start = position - 2
+            while statement.word(start - 1) in (".", "@"):
+                start -= 2 if statement.word(start - 1) == "." else 1
+            operand = statement[start:position]
+            statement = statement[: position - 1] + "=" + operand + statement[position + 1 :]
+    return statement

@@ -1,0 +1,77 @@
+"""The rest of a statement in which one expression does not parse."""
+
+from sqlglot import exp
+
+from dataq_platform.lineage.sql import grammar, repairs
+from dataq_platform.lineage.sql.limits import Unreadable
+from dataq_platform.lineage.sql.tokens import QUOTED, Tokens
+
+_LISTS = {"SELECT", "GROUP BY", "ORDER BY", "SET"}
+_CONDITIONS = {"WHERE", "ON", "HAVING", "QUALIFY"}
+_OTHER_CLAUSES = {"FROM", "JOIN", "LEFT", "RIGHT", "FULL", "INNER", "CROSS", "UNION", "EXCEPT", "INTERSECT"}
+_OTHER_CLAUSES |= {"LIMIT", "INTO", "USING", "WHEN", "WINDOW", "RETURNING"}
+_CLAUSES = _LISTS | _CONDITIONS | _OTHER_CLAUSES
+_ATTEMPTS = 8
+
+
+def parse(statement: Tokens, faults: list[Unreadable]) -> exp.Expr:
+    """Parse a statement, putting NULL for expressions that do not parse. The first is added to `faults`."""
+    try:
+        return grammar.parse(statement)
+    except Unreadable as error:
+        first = error
+    if first.position is None or statement.words.count("(") != statement.words.count(")"):
+        raise first
+    remaining: Tokens | None = repairs.repair(statement)
+    for _ in range(_ATTEMPTS):
+        if remaining is None:
+            break
+        try:
+            tree = grammar.parse(remaining)
+        except Unreadable as error:
+            remaining = None if error.position is None else _blanked(remaining, error.position)
+        else:
+            if not any(clause.this for clause in tree.find_all(exp.From)) and not isinstance(tree, exp.Merge):
+                break
+            faults.append(first)
+            return tree
+    raise first
+
+
+def _blanked(statement: Tokens, fault: int) -> Tokens | None:
+    """Replace the innermost select item, assignment or condition that holds the position."""
+    openings: list[int] = []
+    for position in range(fault):
+        if statement.words[position] == "(":
+            openings.append(position)
+        elif statement.words[position] == ")" and openings:
+            openings.pop()
+    for opening in (*reversed(openings), -1):
+        end = statement.closing(opening) if opening >= 0 else len(statement)
+        level = statement[opening + 1 : end]
+        if opening >= 0 and level.word(0) not in ("SELECT", "WITH"):
+            continue
+        clause, start, stop = _piece(level, fault - opening - 1)
+        if clause not in _LISTS | _CONDITIONS or stop <= start:
+            return None
+        piece = level[start:stop]
+        blank = piece[:0] + "NULL"
+        if clause == "SET":
+            blank = piece[: piece.find({"="}) + 1] + "NULL"
+        elif clause == "SELECT" and piece.word(len(piece) - 2) == "AS":
+            if piece.words[-1] == QUOTED or piece.words[-1].isidentifier():
+                blank += piece[-2:]
+        return statement[: opening + 1 + start] + blank + statement[opening + 1 + stop :]
+    return None
+
+
+def _piece(level: Tokens, fault: int) -> tuple[str, int, int]:
+    clause, start = "", 0
+    for position in level.outermost():
+        word = level.words[position]
+        is_call = word in ("LEFT", "RIGHT") and level.word(position + 1) == "("
+        if (word in _CLAUSES and not is_call) or (word == "," and clause in _LISTS):
+            if position >= fault:
+                return clause, start, position
+            clause, start = clause if word == "," else word, position + 1
+    return clause, start, len(level)

@@ -1,0 +1,83 @@
+"""Where each statement of a script starts and ends."""
+
+from collections.abc import Iterator
+
+from dataq_platform.lineage.sql.tokens import Tokens
+
+_MAIN = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"}
+_STARTERS = _MAIN | {
+    *("CREATE", "ALTER", "DROP", "TRUNCATE", "DECLARE", "SET", "IF", "ELSE", "WHILE", "BEGIN", "END", "WITH"),
+    *("EXEC", "EXECUTE", "PRINT", "USE", "RETURN", "COMMIT", "ROLLBACK", "RAISERROR", "THROW", "GRANT"),
+    *("OPEN", "CLOSE", "DEALLOCATE", "BULK", "WAITFOR", "BREAK", "CONTINUE", "DBCC"),
+}
+# No statement starts straight after one of these.
+_JOINERS = {"UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "FOR", "THEN", "OR", ",", ".", "@", "#", "WITH"}
+_JOINERS |= {"GRANT", "DENY", "REVOKE", "AFTER", "OF", "BULK"}
+
+
+def statements(script: Tokens) -> Iterator[Tokens]:
+    tsql = script.rules.grammar == "tsql"
+    start = 0
+    for position in (*_separators(script), len(script)):
+        if position > start:
+            chunk = script[start:position]
+            yield from _unterminated(chunk) if tsql else (chunk,)
+        start = position + 1
+
+
+def _separators(script: Tokens) -> list[int]:
+    batch = {"tsql": "GO", "oracle": "/"}.get(script.rules.grammar)
+    return [
+        position
+        for position, word in enumerate(script.words)
+        if word == ";" or (word == batch and _alone_on_line(script, position))
+    ]
+
+
+def _alone_on_line(script: Tokens, position: int) -> bool:
+    near = script.tokens[max(position - 1, 0) : position + 2]
+    return sum(token.line == script.tokens[position].line for token in near) == 1
+
+
+def _unterminated(chunk: Tokens) -> Iterator[Tokens]:
+    """Split T-SQL, which needs no semicolons."""
+    start, verb = 0, chunk.words[0]
+    awaited = _awaited(verb)
+    for position in chunk.outermost():
+        word = chunk.words[position]
+        if position == start:
+            continue
+        if word in awaited or (
+            word == "(" and "SELECT" in awaited and verb == "INSERT" and chunk.word(position + 1) == "SELECT"
+        ):
+            verb = word if verb == "WITH" else verb
+            awaited = _awaited(word)
+        elif word in _STARTERS and _starts(chunk, position, verb):
+            yield chunk[start:position]
+            start, verb, awaited = position, word, _awaited(word)
+    yield chunk[start:]
+
+
+def _awaited(verb: str) -> set[str]:
+    """Return the words of which the next one still belongs to the statement."""
+    return {"WITH": _MAIN, "INSERT": {"SELECT", "VALUES", "EXEC", "EXECUTE"}, "UPDATE": {"SET"}}.get(
+        verb, set()
+    )
+
+
+def _starts(chunk: Tokens, position: int, verb: str) -> bool:
+    before, word, after = chunk.word(position - 1), chunk.words[position], chunk.word(position + 1)
+    if before in _JOINERS or after == "JOIN":
+        return False
+    if word == "WITH":
+        listed = chunk.word(position + 2) == "(" and after != "("
+        return chunk.at(chunk.find({"AS"}, position) if listed else position + 2, "AS", "(")
+    if word == "IF":
+        return not (verb in ("DROP", "ALTER") and after == "EXISTS" and chunk.word(position + 2) != "(")
+    if word == "SET":
+        return before not in ("UPDATE", "DELETE") and not (verb == "ALTER" and after == "(")
+    if word in ("UPDATE", "DELETE"):
+        return not (before == "ON" and verb == "ALTER")
+    if word in ("ALTER", "DROP"):
+        return after not in ("COLUMN", "CONSTRAINT")
+    return True

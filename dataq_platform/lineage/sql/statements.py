@@ -1,0 +1,228 @@
+"""What each kind of statement does, and how procedural code is opened to reach its statements."""
+
+from collections.abc import Callable
+
+from dataq_platform.lineage.sql import altering, creating, dml, filling, transfers
+from dataq_platform.lineage.sql.limits import Unreadable
+from dataq_platform.lineage.sql.relations import Reads
+from dataq_platform.lineage.sql.session import Session
+from dataq_platform.lineage.sql.tokens import STRING, Tokens
+
+# What is left to read of a statement: more of its tokens, or SQL that it holds as a string.
+Remainder = Tokens | str | None
+
+_DML = {"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "UPSERT", "FROM", "VALUES"}
+_DML |= {"TABLE", "PIVOT", "UNPIVOT", "("}
+_NO_LINEAGE = """
+    ABORT ANALYZE ATTACH BACKUP BREAK CALL CHECKPOINT CLEAR CLOSE CLUSTER COMMENT COMMIT CONTINUE DBCC
+    DEALLOCATE DELIMITER DENY DESC DESCRIBE DETACH DISCARD END EXIT FETCH FLUSH FSCK GET GO GOTO GRANT IMPORT
+    INSTALL ITERATE KILL LEAVE LIST LISTEN LOCK LS MOVE MSCK NOTIFY NULL OPTIMIZE PERFORM PRAGMA PRINT PURGE
+    PUT RAISE RAISERROR REASSIGN REINDEX RELEASE REMOVE REORG REPAIR RESET RESTORE REVOKE RM ROLLBACK SAVE
+    SAVEPOINT SHOW SIGNAL START SUMMARIZE THROW UNCACHE UNDROP UNLISTEN UNLOCK UNSET UNTIL VACUUM WAITFOR ADD
+"""
+_IGNORED = frozenset(_NO_LINEAGE.split())
+_OBJECTS = {"TABLE", "VIEW", "PROCEDURE", "PROC", "TASK", "PIPE", "STREAM", "FUNCTION", "TRIGGER", "INDEX"}
+_OBJECTS |= {
+    "SCHEMA",
+    "DATABASE",
+    "TYPE",
+    "POLICY",
+    "RULE",
+    "PUBLICATION",
+    "MACRO",
+    "MODEL",
+    "ON",
+    "AS",
+    "FOR",
+}
+
+
+def run(statement: Tokens, session: Session) -> Remainder:
+    verb = statement.words[0]
+    if verb in _DML and statement.word(1) != "STATISTICS" and not statement.at(0, "REPLACE", "TABLE"):
+        dml.run(statement, session)
+    elif verb in _HANDLERS:
+        return _HANDLERS[verb](statement, session)
+    elif statement.word(1) == ":":
+        return statement[2:]
+    elif statement.word(1) == ":=":
+        dml.read_subqueries(statement, session)
+    elif session.declaring:
+        _declare(statement[:1] + statement, session)
+    elif verb not in _IGNORED and verb != "UPDATE" and not (session.procedural and _is_call(statement)):
+        raise Unreadable(f'no statement starts with "{statement.tokens[0].text[:40]}"')
+    return None
+
+
+def _is_call(statement: Tokens) -> bool:
+    return statement.word(1) in ("", ".", "(") or ":=" in statement.words
+
+
+def _create(statement: Tokens, session: Session) -> Remainder:
+    position = statement.find(_OBJECTS)
+    kind = statement.word(position)
+    if kind in ("TABLE", "VIEW") and statement.word(position + 1) != "FUNCTION":
+        creating.create(statement, position, session)
+    elif kind in ("PROCEDURE", "PROC"):
+        return _procedure(statement[position:], session)
+    elif kind in ("TASK", "PIPE"):
+        return statement[statement.find({"AS"}) + 1 :]
+    elif kind == "STREAM" and statement.word((on := statement.find({"ON"})) + 1) in ("TABLE", "VIEW"):
+        table = session.table(statement.path(on + 2)[0])
+        path = statement.path(statement.skip(position + 1, {"IF", "NOT", "EXISTS"}))[0]
+        filling.create(path, table.relation(), Reads({table}), session)
+    return None
+
+
+def _alter(statement: Tokens, session: Session) -> Remainder:
+    if statement.word(1) in ("PROCEDURE", "PROC"):
+        return _procedure(statement[1:], session)
+    altering.alter(statement, session)
+    return None
+
+
+def _procedure(statement: Tokens, session: Session) -> Remainder:
+    session.procedural = True
+    opening = statement.path(statement.skip(1, {"IF", "NOT", "EXISTS"}))[1]
+    if statement.word(opening) == "(":
+        for parameter in statement.inside(opening).entries():
+            position = min(parameter.skip(0, {"IN", "OUT", "INOUT"}), len(parameter) - 1)
+            session.variables.add(parameter.name(position).key)
+    language = statement.word(statement.find({"LANGUAGE"}) + 1)
+    if language not in ("", "SQL", "PLPGSQL", STRING):
+        return None
+    for position in statement.outermost():
+        word = statement.words[position]
+        if word == "BEGIN":
+            return statement[position:]
+        typed = statement.word(position - 2) == "@" or statement.word(position - 1) in ("EXECUTE", "EXEC")
+        if word in ("AS", "IS") and not (typed and statement.word(position + 1) not in _DML):
+            if statement.word(position + 1) == STRING:
+                return statement.tokens[position + 1].text
+            session.declaring = session.rules.grammar == "oracle"
+            return statement[position + 1 :]
+    return None
+
+
+def _begin(statement: Tokens, session: Session) -> Remainder:
+    session.declaring = False
+    if statement.word(1) in (
+        "",
+        "TRANSACTION",
+        "TRAN",
+        "WORK",
+        "ISOLATION",
+        "READ",
+        "NAME",
+        "DEFERRED",
+        "IMMEDIATE",
+        "EXCLUSIVE",
+        "DISTRIBUTED",
+    ):
+        return None
+    session.procedural = True
+    return statement[statement.skip(1, {"TRY", "CATCH", "NOT", "ATOMIC"}) :]
+
+
+def _branch(statement: Tokens, session: Session) -> Remainder:
+    body = statement.find({"THEN", "DO", "LOOP"}, 1)
+    if statement.word(0) == "FOR" and len(statement) > 1:
+        session.variables.add(statement.name(1).key)
+    if statement.at(2, "IN", "SELECT"):
+        dml.read_subqueries(statement[:0] + "(" + statement[3:body] + ")", session)
+    else:
+        dml.read_subqueries(statement[:body], session)
+    return statement[body + 1 :]
+
+
+def _declare(statement: Tokens, session: Session) -> Remainder:
+    if statement.word(1) == "@" and "TABLE" in statement.words[3:5]:
+        creating.create(
+            statement[:0] + "CREATE TABLE" + statement[1:3] + statement[statement.find({"("}) :], 1, session
+        )
+        return None
+    if statement.word(1) == "BEGIN":
+        return statement[1:]
+    if session.rules.grammar != "tsql":
+        session.declaring |= (
+            statement.word(0) == "DECLARE"
+            and session.rules.grammar in ("postgres", "oracle", "snowflake", "redshift")
+            and "CURSOR" not in statement.words
+        )
+        start = statement.skip(1, {"OR", "REPLACE", "VARIABLE", "VAR"})
+        session.variables.update(
+            entry.name(0).key for entry in statement[start : statement.find({"SELECT"})].entries()
+        )
+    query = statement.find({"SELECT"})
+    dml.read_subqueries(
+        statement[:0] + "(" + statement[query:] + ")" if query < len(statement) else statement, session
+    )
+    return None
+
+
+def _execute(statement: Tokens, session: Session) -> Remainder:
+    position = statement.skip(1, {"IMMEDIATE", "(", "SYS", "DBO", ".", "SP_EXECUTESQL"})
+    if statement.word(position) == "SP_RENAME":
+        names = [t.text for t, word in zip(statement.tokens, statement.words, strict=True) if word == STRING]
+        if len(names) == 2 or (len(names) == 3 and names[2].upper() == "OBJECT"):
+            session.rename(session.dotted(names[0]), session.dotted(names[1]))
+        return None
+    if statement.word(position) == STRING and statement.word(position + 1) in ("", ")", ",", "USING", "INTO"):
+        return statement.tokens[position].text
+    if statement.word(position - 1) in ("IMMEDIATE", "(", "SP_EXECUTESQL") or statement.word(position) in (
+        STRING,
+        "FORMAT",
+    ):
+        raise Unreadable("the statement is built at run time")
+    return None
+
+
+def _do(statement: Tokens, session: Session) -> Remainder:
+    session.procedural = True
+    position = statement.find({STRING})
+    return statement.tokens[position].text if position < len(statement) else None
+
+
+def _explain(statement: Tokens, session: Session) -> Remainder:
+    # Only EXPLAIN ANALYZE runs its statement.
+    start = statement.find(_DML - {"("} | {"CREATE"}, 1)
+    return statement[start:] if "ANALYZE" in statement.words[:start] else None
+
+
+def _refresh(statement: Tokens, session: Session) -> None:
+    if statement.word(1) == "MATERIALIZED":
+        path = statement.path(statement.skip(2, {"VIEW", "CONCURRENTLY"}))[0]
+        filling.begin(session.table(path), Reads(), session)
+
+
+def _cache(statement: Tokens, session: Session) -> None:
+    if "SELECT" in statement.words and "TABLE" in statement.words:
+        creating.create(statement, statement.find({"TABLE"}), session)
+
+
+_HANDLERS: dict[str, Callable[[Tokens, Session], Remainder]] = {
+    "CREATE": _create,
+    "REPLACE": _create,
+    "CACHE": _cache,
+    "REFRESH": _refresh,
+    "ALTER": _alter,
+    "RENAME": altering.rename,
+    "DROP": altering.drop,
+    "TRUNCATE": altering.truncate,
+    "USE": altering.use,
+    "SET": altering.assign,
+    "COPY": transfers.copy,
+    "UNLOAD": transfers.unload,
+    "EXPORT": transfers.export,
+    "LOAD": transfers.load,
+    "BULK": transfers.bulk_insert,
+    "BEGIN": _begin,
+    "DO": _do,
+    "EXPLAIN": _explain,
+    "PREPARE": lambda statement, _: statement[statement.find({"AS"}) + 1 :],
+    **dict.fromkeys(("DECLARE", "LET"), _declare),
+    **dict.fromkeys(("EXEC", "EXECUTE"), _execute),
+    **dict.fromkeys(("IF", "ELSIF", "ELSEIF", "WHILE", "FOR", "WHEN", "EXCEPTION", "CASE"), _branch),
+    **dict.fromkeys(("ELSE", "LOOP", "REPEAT"), lambda statement, _: statement[1:]),
+    **dict.fromkeys(("RETURN", "ASSERT", "OPEN"), dml.read_subqueries),
+}

@@ -1,0 +1,150 @@
+"""A script's writes, replayed in order so that lineage passes through its temporary tables."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from dataq_platform.lineage.sql.dialects import Name, Rules
+from dataq_platform.lineage.sql.parsed import Column, ColumnEdge, Flow, Parsed, Rename, TableEdge, TableName
+from dataq_platform.lineage.sql.relations import Origin, Reads, Table, Write
+from dataq_platform.lineage.sql.session import Session
+
+_NO_TABLE = TableName("", "")
+
+
+@dataclass(slots=True)
+class _Contents:
+    """Where a table's rows came from, in terms of tables that outlast the script."""
+
+    reads: Reads = field(default_factory=Reads)
+    columns: dict[Name, set[Origin]] = field(default_factory=dict)
+    assumed: set[tuple[Origin, Name]] = field(default_factory=set)
+
+
+class _Names:
+    """Gives each table and column one spelling, also across a DROP and a CREATE."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._tables: dict[Table, TableName] = {}
+        self._columns: dict[tuple[str, str], Column] = {}
+
+    def table(self, table: Table) -> TableName:
+        if table not in self._tables:
+            spelled = ".".join([part.text for part in table.path])
+            self._tables[table] = TableName(
+                spelled, ".".join(map(self._rules.stored, table.path)), table.temporary
+            )
+        return self._tables[table]
+
+    def column(self, table: Table | None, name: Name) -> Column:
+        owner = self.table(table) if table else _NO_TABLE
+        key = (owner.folded, name.key)
+        if key not in self._columns:
+            self._columns[key] = Column(owner, name.text, self._rules.stored(name))
+        return self._columns[key]
+
+
+def summarise(session: Session, error: str | None) -> Parsed:
+    names = _Names(session.rules)
+    targets: set[TableName] = set()
+    sources: set[TableName] = set()
+    influences: set[Column] = set()
+    columns: dict[tuple[Column, Column], bool] = {}
+    edges: dict[tuple[TableName, TableName], set[Column]] = defaultdict(set)
+    flows: set[Flow] = set()
+    for target, contents in _replay(session.writes).items():
+        table = target if isinstance(target, Table) else None
+        read = {names.table(source) for source in contents.reads.tables}
+        copied = {origin for origins in contents.columns.values() for origin in origins}
+        picking = {names.column(*origin) for origin in contents.reads.influences - copied}
+        sources |= read
+        influences |= picking
+        if isinstance(target, str):
+            flows.update(Flow(source, target) for source in (*read, *contents.reads.locations))
+            continue
+        for name, origins in contents.columns.items():
+            for origin in origins:
+                columns[names.column(*origin), names.column(table, name)] = (origin, name) in contents.assumed
+        if table:
+            targets.add(written := names.table(table))
+            flows.update(Flow(location, written) for location in contents.reads.locations)
+            for source in read:
+                edges[source, written].update(column for column in picking if column.table == source)
+    return Parsed(
+        targets=tuple(sorted(targets)),
+        sources=tuple(sorted(sources)),
+        columns=tuple(ColumnEdge(*pair, columns[pair]) for pair in sorted(columns, key=_pair_order)),
+        influences=tuple(sorted(influences)),
+        edges=tuple(sorted(TableEdge(*ends, tuple(sorted(found))) for ends, found in edges.items())),
+        locations=tuple(sorted(flows, key=repr)),
+        renames=tuple(
+            Rename(names.table(old), names.table(new), swap)
+            for old, new, swap in session.renames
+            if not new.dropped
+        ),
+        error=error,
+    )
+
+
+def _pair_order(pair: tuple[Column, Column]) -> tuple[str, ...]:
+    source, target = pair
+    return source.table.name, source.name, target.table.name, target.name, source.folded, target.folded
+
+
+def _passing(writes: list[Write]) -> set[Table]:
+    """Return the tables that only carry rows from one statement to another."""
+    written = {write.target for write in writes if isinstance(write.target, Table)}
+    passing = {table for table in written if table.temporary or (table.created and table.dropped)}
+    if written - passing:
+        return passing
+    # With nothing else to show, a temporary table that is left unread is the script's result.
+    read = {table for write in writes for table in write.reads.tables if table is not write.target}
+    return {table for table in passing if table in read or table.dropped}
+
+
+def _replay(writes: list[Write]) -> dict[Table | str | None, _Contents]:
+    passing = _passing(writes)
+    # A table filled by `*` has whichever columns later statements ask of it.
+    for write in reversed(writes):
+        if write.unnamed and isinstance(write.target, Table) and write.target in passing:
+            for name in list(write.target.seen.values()):
+                if name not in write.columns:
+                    write.put(name, write.unnamed.lookup(name))
+    held: dict[Table, _Contents] = {}
+    results: dict[Table | str | None, _Contents] = defaultdict(_Contents)
+    for write in writes:
+        reads = _reads(write.reads, held)
+        columns = {name: _through(origins, held) for name, origins in write.columns.items()}
+        if isinstance(write.target, Table) and write.target in passing:
+            if write.replaces or write.target not in held:
+                held[write.target] = _Contents()
+            contents = held[write.target]
+        else:
+            contents = results[write.target]
+        contents.reads.add(reads)
+        for name, origins in columns.items():
+            known = contents.columns.setdefault(name, set())
+            if write.assumed:
+                contents.assumed.update((origin, name) for origin in origins - known)
+            elif contents.assumed:
+                contents.assumed.difference_update((origin, name) for origin in origins)
+            known |= origins
+    return results
+
+
+def _reads(reads: Reads, held: dict[Table, _Contents]) -> Reads:
+    lasting = Reads(set(), set(reads.locations), _through(reads.influences, held))
+    for table in reads.tables:
+        if table in held:
+            lasting.add(held[table].reads)
+        else:
+            lasting.tables.add(table)
+    return lasting
+
+
+def _through(origins: Iterable[Origin], held: dict[Table, _Contents]) -> set[Origin]:
+    found: set[Origin] = set()
+    for table, name in origins:
+        found.update(held[table].columns.get(name, ()) if table in held else [(table, name)])
+    return found

@@ -1,0 +1,87 @@
+"""The columns of UNNEST, FLATTEN, EXPLODE and other functions that stand in FROM."""
+
+from sqlglot import exp
+
+from dataq_platform.lineage.sql import expressions, queries
+from dataq_platform.lineage.sql.dialects import Name
+from dataq_platform.lineage.sql.relations import NOTHING, Field, Item, Origins, Relation, Rest
+from dataq_platform.lineage.sql.scope import Scope
+
+_COLUMNS = {
+    **dict.fromkeys(("json_each", "jsonb_each", "json_each_text", "jsonb_each_text", "each"), "key value"),
+    **dict.fromkeys(("json_array_elements", "json_array_elements_text"), "value"),
+    **dict.fromkeys(("jsonb_array_elements", "jsonb_array_elements_text", "string_split"), "value"),
+    **dict.fromkeys(("split_to_table", "strtok_split_to_table"), "seq index value"),
+    **dict.fromkeys(("explode", "explode_outer"), "col"),
+    **dict.fromkeys(("posexplode", "posexplode_outer"), "pos col"),
+    "flatten": "seq key path index value this",
+    **dict.fromkeys(("open_j_s_o_n", "openjson"), "key value type"),
+}
+_FILE_READERS = ("read_", "parquet_scan", "delta_scan", "iceberg_scan", "cloud_files")
+# Functions whose first argument is a table's name.
+_TABLE_READERS = {"table_changes", "stream", "query_table", "appends", "changes"}
+
+
+def columns(call: exp.Expr, names: list[Name], alias: Name | None, scope: Scope) -> Relation:
+    """Resolve a call, given the alias and the column names that follow it."""
+    if isinstance(call, exp.Unnest):
+        return _unnest(call, names, alias, scope)
+    function = _function_name(call, scope)
+    arguments = list(call.iter_expressions())
+    if function.startswith(_FILE_READERS) and arguments:
+        files = arguments[0].expressions if isinstance(arguments[0], exp.Array) else arguments[:1]
+        scope.reads.locations.update(file.name for file in files if file.is_string)
+        return Relation([Rest()]).renamed(names)
+    if function in _TABLE_READERS and arguments:
+        first = arguments[0]
+        is_column = isinstance(first, exp.Column)
+        path = tuple(expressions.parts(first, scope)) if is_column else scope.session.dotted(first.name)
+        table = scope.session.table(path)
+        scope.reads.tables.add(table)
+        return table.relation().renamed(names)
+    if isinstance(call.args.get("expression"), exp.Table | exp.Subquery) and isinstance(call.this, exp.Table):
+        # A model applied to rows. The model is no table, and the columns that it adds are unknown.
+        return Relation([*queries.query(call.expression, scope).items, Rest()])
+    if function == "stack" and names:
+        cells = call.expressions[1:] if isinstance(call, exp.Anonymous) else arguments[1:]
+        return Relation(
+            [Field(name, expressions.origins(cells[i :: len(names)], scope)) for i, name in enumerate(names)]
+        )
+    value = expressions.origins(call, scope)
+    declared = call.find_all(exp.JSONColumnDef, exp.OpenJSONColumnDef, exp.ColumnDef)
+    names = names or [scope.session.name(c) for c in declared if c.this and not c.find_ancestor(exp.DataType)]
+    if names:
+        return Relation([Field(name, value) for name in names])
+    usual = [Field(scope.session.rules.name(name), value) for name in _COLUMNS.get(function, "").split()]
+    if usual:
+        return Relation([*usual, Rest(fixed=value, weak=True)] if "explode" in function else usual)
+    is_scalar = isinstance(call, exp.Column | exp.GenerateSeries) or scope.session.rules.row_values
+    return element(value, [], alias) if is_scalar else Relation([Rest(fixed=value, weak=bool(value))])
+
+
+def element(value: Origins, names: list[Name], alias: Name | None) -> Relation:
+    """Return the rows of one array: its alias is the element, whose fields are unknown."""
+    if names:
+        return Relation([Field(name, value) for name in names])
+    return Relation([Field(alias, value), Rest(fixed=value, weak=True)] if alias else [Rest(fixed=value)])
+
+
+def _function_name(call: exp.Expr, scope: Scope) -> str:
+    if isinstance(call, exp.Anonymous):
+        return call.name.lower()
+    if isinstance(call, exp.Explode) and scope.session.rules.grammar == "snowflake":
+        return "flatten"
+    return call.sql_name().lower() if isinstance(call, exp.Func) else ""
+
+
+def _unnest(call: exp.Unnest, names: list[Name], alias: Name | None, scope: Scope) -> Relation:
+    arrays = [expressions.origins(array, scope) for array in call.expressions]
+    value = NOTHING.union(*arrays)
+    items: list[Item]
+    if len(arrays) > 1 and len(names) == len(arrays):
+        items = [Field(name, origins) for name, origins in zip(names, arrays, strict=True)]
+    else:
+        items = list(element(value, names, alias).items)
+    if isinstance(position := call.args.get("offset"), exp.Expr):
+        items.append(Field(scope.session.name(position), value))
+    return Relation(items)
