@@ -1,4 +1,4 @@
-"""What DataQ keeps about the lake."""
+"""The schema in which DuckLake keeps the lake's catalog."""
 
 from alembic import op
 
@@ -6,7 +6,7 @@ revision = "0002"
 down_revision = "0001"
 
 SQL = """
-SELECT 1;
+CREATE SCHEMA IF NOT EXISTS dataq_lake;
 """
 
 

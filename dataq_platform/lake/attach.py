@@ -1,0 +1,81 @@
+"""Attaching the lake's catalog, which is the Postgres schema `dataq_lake`, to a DuckDB database."""
+
+import re
+from typing import TYPE_CHECKING
+
+from duckdb import DuckDBPyConnection
+from psycopg.conninfo import make_conninfo
+
+from dataq_platform.errors import InputError
+from dataq_platform.lake import history
+from dataq_platform.lake.extensions import load_extension
+from dataq_platform.lake.names import literal
+from dataq_platform.state.database import scalar
+
+if TYPE_CHECKING:
+    from dataq_platform.lake.lake import Lake
+
+
+def attach(lake: "Lake", connection: DuckDBPyConnection, *, read_only: bool) -> None:
+    """Attach the catalog as `lake`, making it or following its files to a new place if need be."""
+    for name in ("postgres_scanner", "ducklake"):
+        load_extension(connection, name)
+    # A password in the ATTACH string would show in error messages; one in a secret does not.
+    parameters = lake.database.parameters()
+    password = parameters.pop("password", None)
+    connection.execute(
+        "CREATE SECRET dataq_catalog (TYPE postgres"
+        + (f", PASSWORD {literal(password)})" if password else ")")
+    )
+    # A write may take longer than a server lets a transaction idle.
+    parameters["options"] = (
+        f"{parameters.get('options', '')} -c idle_in_transaction_session_timeout=0".strip()
+    )
+    statement = (
+        f"ATTACH {literal('ducklake:postgres:' + make_conninfo('', **parameters))} AS lake (META_SECRET 'dataq_catalog', "
+        "METADATA_SCHEMA 'dataq_lake', META_SCHEMA 'dataq_lake', DATA_INLINING_ROW_LIMIT 0, "
+        f"DATA_PATH {literal(lake.base_path)}"
+    )
+    if _stored_path(lake) != lake.base_path:
+        with lake.database.lock("lake"):
+            if (stored := _stored_path(lake)) is None:
+                connection.execute(f"{statement})")
+                connection.execute("CALL lake.set_option('data_inlining_row_limit', 0); DETACH lake")
+            elif stored != lake.base_path:
+                _follow(lake, connection, stored)
+    connection.execute(f"{statement}, READ_ONLY)" if read_only else f"{statement})")
+
+
+def lock_down(connection: DuckDBPyConnection, base_path: str) -> None:
+    connection.execute(
+        f"SET allowed_directories = [{literal(base_path)}]; "
+        "SET enable_external_access = false; SET lock_configuration = true"
+    )
+
+
+def _stored_path(lake: "Lake") -> str | None:
+    with lake.database.connection() as db:
+        if scalar(db, "SELECT to_regclass('dataq_lake.ducklake_metadata')") is None:
+            return None
+        return str(scalar(db, "SELECT value FROM dataq_lake.ducklake_metadata WHERE key = 'data_path'"))
+
+
+def _follow(lake: "Lake", connection: DuckDBPyConnection, stored: str) -> None:
+    """Point the catalog at the configured storage, provided that its files have moved there too."""
+    wanted = [file.path for table in history.tables(lake) for file in history.data_files(lake, table)]
+    pattern = re.sub(r"[*?\[]", r"[\g<0>]", lake.base_path) + "**"
+    present = {path for (path,) in connection.execute("FROM glob(?)", [pattern]).fetchall()}
+    if missing := [path for path in wanted if path not in present]:
+        before = re.sub(r"[*?\[]", r"[\g<0>]", stored) + "**"
+        # A file that was lost before the move must not keep the rest of the lake from opening.
+        gone = "://" not in stored and not connection.execute("FROM glob(?) LIMIT 1", [before]).fetchall()
+        if not gone or len(missing) == len(wanted):
+            raise InputError(
+                f"The lake's catalog has its files in {stored}, but the storage is now {lake.base_path}, which "
+                f"lacks {len(missing):,} of the {len(wanted):,}. Copy them there, set lake.storage back, or give "
+                "this project a database of its own."
+            )
+    with lake.database.connection() as db:
+        db.execute(
+            "UPDATE dataq_lake.ducklake_metadata SET value = %s WHERE key = 'data_path'", [lake.base_path]
+        )

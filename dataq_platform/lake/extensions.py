@@ -1,0 +1,46 @@
+"""DuckDB with the extensions that came from PyPI: nothing is downloaded, and the home folder is left alone."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import duckdb
+
+from dataq_platform.errors import UnavailableError
+from dataq_platform.lake.names import literal
+
+_EXTRAS = {"httpfs": "s3", "azure": "azure"}
+
+
+def missing_extra(what: str, extra: str | None) -> UnavailableError:
+    package = f"dataq-platform[{extra}]" if extra else "dataq-platform"
+    return UnavailableError(f"{what} is not installed. Run: pip install '{package}'")
+
+
+def connect(spill: Path | None = None) -> duckdb.DuckDBPyConnection:
+    """Open a new in-memory database, in UTC, that spills into `spill` or else not at all."""
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_community_extensions": False,
+            "allow_persistent_secrets": False,
+            # Else a missing table could be read from a Python variable of the same name.
+            "python_enable_replacements": False,
+            "temp_directory": str(spill or ""),
+        }
+    )
+    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+def load_extension(connection: duckdb.DuckDBPyConnection, name: str) -> None:
+    """Load `ducklake`, `postgres_scanner`, `httpfs` or `azure`. DuckDB checks the file's signature."""
+    package = find_spec(f"duckdb_extension_{name}")
+    folders = package.submodule_search_locations if package else None
+    file = Path(*(folders or [])[:1], "extensions", f"v{duckdb.__version__}", f"{name}.duckdb_extension")
+    if not folders or not file.is_file():
+        raise missing_extra(f"The {name} extension for DuckDB {duckdb.__version__}", _EXTRAS.get(name))
+    try:
+        connection.execute(f"LOAD {literal(str(file))}")
+    except duckdb.Error as error:
+        raise UnavailableError(f"DuckDB's {name} extension does not load: {error}") from None

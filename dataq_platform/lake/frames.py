@@ -1,0 +1,148 @@
+"""What an asset returns, as a stream of Arrow batches whose types the lake stores faithfully."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from dataq_platform.errors import InputError
+from dataq_platform.lake.schema import check_names, storable, unstorable
+
+_BATCH_ROWS = 122_880
+_MAX_DIGITS = 38
+
+
+class Batches:
+    """Data on its way into DuckDB, which would bury an error raised inside it: `failure` keeps that."""
+
+    def __init__(self, data: object) -> None:
+        schema, self._batches = _arrow(data)
+        check_names(schema.names)
+        self.schema = pa.schema([(field.name, _storable(field.type, field.name)) for field in schema])
+        self.failure: Exception | None = None
+
+    def reader(self) -> pa.RecordBatchReader:
+        return pa.RecordBatchReader.from_batches(self.schema, self._converted())
+
+    def _converted(self) -> Iterator[pa.RecordBatch]:
+        try:
+            for batch in self._batches:
+                arrays = [
+                    _cast(array, field) for array, field in zip(batch.columns, self.schema, strict=True)
+                ]
+                yield pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+        except Exception as error:  # A lazy frame runs its owner's code; the writer raises this again.
+            self.failure = error
+            raise
+
+
+def _arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+    # A library that has not been imported cannot have made the value.
+    polars, pandas = sys.modules.get("polars"), sys.modules.get("pandas")
+    if polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
+        return _from_polars(data)
+    if pandas and isinstance(data, pandas.DataFrame):
+        data = _from_pandas(data)
+    if isinstance(data, duckdb.DuckDBPyRelation):
+        check_names(data.columns)
+        for name, type_ in zip(data.columns, data.types, strict=True):
+            storable(type_, name)
+        data = data.to_arrow_reader(_BATCH_ROWS)
+    if isinstance(data, pa.RecordBatch):
+        return data.schema, [data]
+    if isinstance(data, pa.Table):
+        return data.schema, data.to_batches(_BATCH_ROWS)
+    if not isinstance(data, pa.RecordBatchReader):
+        if not hasattr(data, "__arrow_c_stream__") or type(data).__name__ in ("Series", "ChunkedArray"):
+            raise InputError(
+                f"a {type(data).__name__} is not a table. Return a Polars or pandas frame, an Arrow table, "
+                "a DuckDB relation or the text of a SELECT."
+            )
+        data = pa.RecordBatchReader.from_stream(data)
+    return data.schema, data
+
+
+def _from_polars(frame: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+    import polars as pl
+
+    def check(type_: Any, name: str) -> None:
+        if type_ in (pl.Object, pl.Int128, pl.UInt128):
+            raise unstorable(name, str(type_), "Cast it to Int64, Decimal or String.")
+        inner = [type_.inner] if isinstance(type_, pl.List | pl.Array) else []
+        for part in inner + [field.dtype for field in getattr(type_, "fields", ())]:
+            check(part, name)
+
+    schema = frame.collect_schema()
+    for name, type_ in schema.items():
+        check(type_, name)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        lazy = isinstance(frame, pl.LazyFrame)
+        for part in frame.collect_batches(chunk_size=_BATCH_ROWS) if lazy else frame.iter_slices(_BATCH_ROWS):
+            yield from part.to_arrow().to_batches()
+
+    return pl.DataFrame(schema=schema).to_arrow().schema, batches()
+
+
+def _from_pandas(frame: Any) -> pa.Table:
+    named = [
+        (name, frame.index.get_level_values(at))
+        for at, name in enumerate(frame.index.names)
+        if name is not None
+    ]
+    # set_index(drop=False) leaves the same values in both places.
+    series = [
+        (name, values)
+        for name, values in named
+        if list(frame.columns).count(name) != 1 or not values.equals(type(values)(frame[name]))
+    ]
+    series += list(frame.items())
+    arrays = []
+    for name, values in series:
+        try:
+            arrays.append(pa.array(values, from_pandas=True))
+        except (pa.ArrowException, OverflowError, TypeError) as error:
+            raise unstorable(str(name), str(values.dtype), f"Give it one type ({error}).") from None
+    return pa.Table.from_arrays(arrays, names=[str(name) for name, _ in series])
+
+
+def _storable(type_: pa.DataType, column: str) -> pa.DataType:
+    kinds = pa.types
+    if isinstance(type_, pa.BaseExtensionType):
+        if type_.extension_name not in ("arrow.uuid", "arrow.json", "arrow.bool8"):
+            raise unstorable(column, type_.extension_name, "Convert it to a plain type.")
+    elif kinds.is_dictionary(type_):
+        return _storable(type_.value_type, column)
+    elif kinds.is_duration(type_) or kinds.is_interval(type_):
+        raise unstorable(column, "a duration", "Store a number of seconds or microseconds.")
+    elif kinds.is_union(type_) or (kinds.is_struct(type_) and not type_.num_fields):
+        raise unstorable(column, str(type_), "Convert it to text or a struct with fields.")
+    elif kinds.is_decimal(type_):
+        if not 0 <= type_.scale <= type_.precision <= _MAX_DIGITS:
+            raise unstorable(column, str(type_), f"A decimal has at most {_MAX_DIGITS} digits.")
+        return pa.decimal128(type_.precision, type_.scale)
+    elif kinds.is_float16(type_):
+        return pa.float32()
+    elif kinds.is_time(type_):
+        return pa.time64("us")
+    elif kinds.is_timestamp(type_) and type_.tz:
+        return pa.timestamp("us", "UTC")
+    elif kinds.is_map(type_):
+        return pa.map_(_storable(type_.key_type, column), _storable(type_.item_type, column))
+    elif kinds.is_struct(type_):
+        check_names([field.name for field in type_], inside=column)
+        return pa.struct([(field.name, _storable(field.type, column)) for field in type_])
+    elif kinds.is_list(type_) or kinds.is_large_list(type_) or kinds.is_fixed_size_list(type_):
+        return pa.large_list(_storable(type_.value_type, column))
+    return type_
+
+
+def _cast(array: pa.Array, field: pa.Field) -> pa.Array:
+    try:
+        return array if array.type == field.type else array.cast(field.type, safe=True)
+    except pa.ArrowException as error:
+        finer = "would lose data" in str(error)
+        advice = "Its values are finer than a microsecond: round them." if finer else f"{error}."
+        raise unstorable(field.name, str(array.type), advice) from None

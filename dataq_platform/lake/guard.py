@@ -1,0 +1,128 @@
+"""The rule for users' SQL: one query that only reads tables, within a time limit.
+
+The query is judged on DuckDB's own parse, so nothing can be read one way here and another when it runs. It is
+to be run on a locked-down connection, which is what keeps it from other files.
+"""
+
+import json
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import duckdb
+
+from dataq_platform.errors import InputError, UnavailableError
+from dataq_platform.lake.extensions import connect
+from dataq_platform.lake.failures import one_line
+from dataq_platform.lake.names import fold
+
+MAX_CHARACTERS = 1_000_000
+_TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "repeat", "repeat_row"}
+_FUNCTIONS_WITH_EFFECTS = re.compile(
+    r"current_setting|getenv|getvariable|nextval|setseed|write_log|sleep_ms|pg_sleep|json_serialize_plan"
+    r"|pg_get_\w+|get_block_size|format_type"
+)
+_OWN_VIEWS = re.compile(r"duckdb_(\w+s|logs)|pragma_database_list|sqlite_(temp_)?(master|schema)|pg_settings")
+_FILE = re.compile(r"[/\\]|\.(parquet|csv|tsv|json|jsonl|ndjson|db|duckdb|ddb|xlsx|gz|zst)(\?|$)")
+
+
+def check_query(sql: str) -> str:
+    """Refuse anything but one query that reads tables. Return it as text that can stand in parentheses."""
+    query, tree = parse_query(sql)
+    for node in nodes(tree):
+        if node.get("type") == "TABLE_FUNCTION":
+            name = fold(node["function"].get("function_name", ""))
+            if name not in _TABLE_FUNCTIONS:
+                raise InputError(f"The query may read only tables, so it cannot call {name}().")
+        elif node.get("class") == "FUNCTION":
+            if _FUNCTIONS_WITH_EFFECTS.fullmatch(name := fold(node["function_name"])):
+                raise InputError(f"The query may read only tables, so it cannot call {name}().")
+        elif node.get("type") in ("BASE_TABLE", "SHOW_REF"):
+            _check_table(*(fold(node.get(f"{part}_name", "")) for part in ("catalog", "schema", "table")))
+    return query
+
+
+def check_condition(sql: str) -> str:
+    """Refuse anything but one expression that reads tables. Return it in parentheses."""
+    # Text that closes one kind of bracket to add clauses cannot close the other kind as well.
+    parse_query(f"SELECT CASE WHEN {sql}\nTHEN 1 END")
+    check_query(f"SELECT ({sql}\n)")
+    return f"({sql}\n)"
+
+
+def parse_query(sql: str) -> tuple[str, Any]:
+    """Return one query's text without its semicolon, and DuckDB's syntax tree for it."""
+    if len(sql) > MAX_CHARACTERS or "\0" in sql:
+        raise InputError(f"A query is text of at most {MAX_CHARACTERS:,} characters, without NUL.")
+    try:
+        encoded = sql.encode()
+        with _parser().cursor() as connection:
+            parsed = json.loads(connection.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
+    except UnicodeEncodeError:
+        raise InputError("The query is not valid UTF-8.") from None
+    except (duckdb.Error, RecursionError) as error:
+        raise InputError(f"The query cannot be read: {one_line(error)}.") from None
+    if parsed.get("error_type") == "parser":
+        raise InputError(f"The query is not valid SQL: {parsed['error_message']}.")
+    if parsed["error"] or len(parsed["statements"]) != 1:
+        hint = " A PIVOT must list its values: ON column IN (…)." if "pivot" in sql.lower() else ""
+        raise InputError(f"The query must be one SELECT, which only reads.{hint}")
+    ends = [at for at, _ in duckdb.tokenize(sql) if encoded[at : at + 1] == b";"]
+    pieces = [
+        encoded[start + 1 : end].decode() for start, end in zip([-1, *ends], [*ends, None], strict=True)
+    ]
+    # The line break ends a trailing comment.
+    return next(piece for piece in pieces if duckdb.tokenize(piece)).strip() + "\n", parsed["statements"][0]
+
+
+def nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, dict):
+            yield node
+            pending += node.values()
+        elif isinstance(node, list):
+            pending += node
+
+
+@contextmanager
+def time_limit(connection: duckdb.DuckDBPyConnection, seconds: float) -> Iterator[None]:
+    """Interrupt whatever the connection is running once the time is up."""
+    done, expired = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        wait = min(seconds, threading.TIMEOUT_MAX)
+        while not done.wait(wait):  # An interrupt between two statements is lost, so keep at it.
+            expired.set()
+            connection.interrupt()
+            wait = 0.05
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    except (duckdb.Error, OSError):
+        if expired.is_set():
+            raise UnavailableError(f"The query was stopped at its time limit of {seconds:g} s.") from None
+        raise
+    finally:
+        done.set()
+        watcher.join()
+
+
+def _check_table(catalog: str, schema: str, table: str) -> None:
+    name = ".".join(filter(None, (catalog, schema, table)))
+    built_in = catalog in ("", "system", "temp", "memory") and schema in ("", "main", "system", "pg_catalog")
+    if "__ducklake_metadata" in name or (built_in and _OWN_VIEWS.fullmatch(table)):
+        raise InputError(f"The query may read only tables, and {name} is DataQ's own state.")
+    if _FILE.search(table) or "/" in catalog + schema:
+        raise InputError(f"The query may read only tables, and {name} is a file.")
+
+
+@cache
+def _parser() -> duckdb.DuckDBPyConnection:
+    return connect().execute("SET threads = 1; SET enable_external_access = false")

@@ -1,0 +1,166 @@
+"""What the lake's catalog knows: tables, snapshots, files and statistics. It is read from Postgres alone."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import psycopg
+
+from dataq_platform.errors import NotFoundError, did_you_mean
+from dataq_platform.lake.names import TableName
+from dataq_platform.lake.partition import Partition
+
+if TYPE_CHECKING:
+    from dataq_platform.lake.lake import Lake
+
+_NOW = 2**63 - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    id: int
+    time: datetime
+    run_id: str
+    partition: Partition | None
+    mode: str
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnStatistics:
+    """Of a file as it was written. Deletes do not change them, text is cut at 256 characters, max omits NaN."""
+
+    values: int | None
+    """How many are not null."""
+    nulls: int | None
+    min: str | None
+    max: str | None
+    contains_nan: bool | None
+
+
+@dataclass(frozen=True, slots=True)
+class DataFile:
+    id: int
+    path: str
+    rows: int
+    """As written, so counting those since deleted."""
+    size: int
+    snapshot: int
+    """The snapshot that added it."""
+    delete_files: tuple[str, ...]
+    """Empty exactly when every row of the file is live."""
+    statistics: Mapping[str, ColumnStatistics]
+    """By top-level column. One that was added after the file, or is nested, is absent."""
+
+
+def _live(alias: str) -> str:
+    return f"{alias}.begin_snapshot <= %(at)s AND coalesce({alias}.end_snapshot > %(at)s, true)"
+
+
+def _rows(lake: "Lake", query: str, snapshot: int | None = None, **parameters: Any) -> list[Any]:
+    with lake.database.connection() as db:
+        try:
+            return db.execute(query, {"at": _NOW if snapshot is None else snapshot, **parameters}).fetchall()
+        except psycopg.errors.UndefinedTable:  # The first attach makes the catalog.
+            return []
+
+
+def _tables(lake: "Lake", snapshot: int | None) -> list[Any]:
+    query = f"""
+        SELECT table_id, schema_name, table_name, s.path AS schema_path, t.path
+        FROM dataq_lake.ducklake_table t JOIN dataq_lake.ducklake_schema s USING (schema_id)
+        WHERE {_live("t")} AND {_live("s")}"""
+    return _rows(lake, query, snapshot)
+
+
+def _table(lake: "Lake", table: TableName, snapshot: int | None) -> Any:
+    known = {TableName(row.schema_name, row.table_name): row for row in _tables(lake, snapshot)}
+    for name, row in known.items():
+        if name.key == table.key:
+            return row
+    when = "" if snapshot is None else f" at snapshot {snapshot}"
+    hint = did_you_mean(str(table), map(str, known), cutoff=0.8) or " Has its asset been materialized?"
+    raise NotFoundError(f"The lake has no table {table}{when}.{hint}")
+
+
+def tables(lake: "Lake", snapshot: int | None = None) -> list[TableName]:
+    return sorted(TableName(row.schema_name, row.table_name) for row in _tables(lake, snapshot))
+
+
+def find_table(lake: "Lake", table: TableName, snapshot: int | None = None) -> TableName | None:
+    """Return the table as the catalog spells it, if it exists."""
+    return next((name for name in tables(lake, snapshot) if name.key == table.key), None)
+
+
+def current_snapshot(lake: "Lake") -> int:
+    rows = _rows(lake, "SELECT max(snapshot_id) AS id FROM dataq_lake.ducklake_snapshot")
+    return int(rows[0].id or 0) if rows else 0
+
+
+def stamp(table: TableName, run_id: str, mode: str, partition: Partition | None) -> str:
+    """Return what a write leaves in its snapshot, for `snapshots` to read."""
+    scope = partition.to_json() if partition else None
+    return json.dumps({"table": table.key, "run_id": run_id, "mode": mode, "partition": scope})
+
+
+def snapshots(lake: "Lake", table: TableName, *, limit: int | None = None, after: int = -1) -> list[Snapshot]:
+    """Return the writes that changed a table, newest first."""
+    query = """
+        SELECT snapshot_id, snapshot_time, commit_extra_info
+        FROM dataq_lake.ducklake_snapshot_changes JOIN dataq_lake.ducklake_snapshot USING (snapshot_id)
+        WHERE snapshot_id > %(after)s AND starts_with(commit_extra_info, %(start)s)
+        ORDER BY snapshot_id DESC LIMIT %(limit)s"""
+    start = json.dumps({"table": table.key}).removesuffix("}")
+    found = []
+    for id_, time, text in _rows(lake, query, start=start, limit=limit, after=after):
+        info = json.loads(text)
+        partition = Partition.from_json(info["partition"]) if info["partition"] else None
+        found.append(Snapshot(id_, time, info["run_id"], partition, info["mode"]))
+    return found
+
+
+def columns(lake: "Lake", table: TableName, snapshot: int | None = None) -> tuple[tuple[str, str], ...]:
+    """Return a table's column names and DuckDB types."""
+    _table(lake, table, snapshot)
+    with lake.reader() as connection:
+        relation = connection.sql(f"FROM {table.sql(snapshot)}")
+        return tuple(zip(relation.columns, map(str, relation.types), strict=True))
+
+
+def data_files(lake: "Lake", table: TableName, snapshot: int | None = None) -> list[DataFile]:
+    """Return the Parquet files that hold a table's rows, oldest first."""
+    snapshot = current_snapshot(lake) if snapshot is None else snapshot
+    found = _table(lake, table, snapshot)
+    query = f"""
+        SELECT f.data_file_id, f.path, f.record_count, f.file_size_bytes, f.begin_snapshot,
+            ARRAY(SELECT d.path FROM dataq_lake.ducklake_delete_file d
+                  WHERE d.data_file_id = f.data_file_id AND {_live("d")}) AS deletes,
+            s.statistics
+        FROM dataq_lake.ducklake_data_file f LEFT JOIN (
+            SELECT data_file_id, json_object_agg(
+                column_name, json_build_array(value_count, null_count, min_value, max_value, contains_nan)
+            ) AS statistics
+            FROM dataq_lake.ducklake_file_column_stats JOIN dataq_lake.ducklake_column c USING (table_id, column_id)
+            WHERE table_id = %(table)s AND parent_column IS NULL AND {_live("c")} GROUP BY data_file_id
+        ) s USING (data_file_id)
+        WHERE f.table_id = %(table)s AND {_live("f")} ORDER BY f.data_file_id"""
+    folder = _under(_under(lake.base_path, found.schema_path), found.path)
+    return [
+        DataFile(
+            id_,
+            _under(folder, path),
+            rows,
+            size,
+            added,
+            tuple(_under(folder, delete) for delete in deletes),
+            {name: ColumnStatistics(*values) for name, values in (statistics or {}).items()},
+        )
+        for id_, path, rows, size, added, deletes, statistics in _rows(
+            lake, query, snapshot, table=found.table_id
+        )
+    ]
+
+
+def _under(folder: str, path: str) -> str:
+    return path if path.startswith("/") or "://" in path else folder + path

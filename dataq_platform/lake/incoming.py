@@ -1,0 +1,77 @@
+"""The data of a write, as something that DuckDB can select from once."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import duckdb
+from duckdb import DuckDBPyConnection, sqltypes
+from duckdb.sqltypes import DuckDBPyType
+
+from dataq_platform.errors import InputError
+from dataq_platform.lake.frames import Batches
+from dataq_platform.lake.guard import nodes, parse_query
+from dataq_platform.lake.names import fold, literal, quote
+from dataq_platform.lake.partition import KEY_COLUMN, Partition
+from dataq_platform.lake.schema import check_names
+
+if TYPE_CHECKING:
+    from dataq_platform.lake.change import Change
+
+_UPKEEP = ("ducklake_", "postgres_", "set_option", "set_commit_message", "merge_adjacent_files")
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    sql: str
+    """For a FROM clause."""
+    types: Mapping[str, DuckDBPyType]
+    reads_target: bool
+
+
+@contextmanager
+def open_incoming(connection: DuckDBPyConnection, data: object, change: "Change") -> Iterator[Incoming]:
+    if isinstance(data, str):
+        query, tree = parse_query(data)
+        for node in nodes(tree):
+            if node.get("type") == "TABLE_FUNCTION":
+                name = fold(node["function"].get("function_name", ""))
+                if name.startswith(_UPKEEP):
+                    raise InputError(f"an asset's SQL only reads, so it cannot call {name}().")
+        # Any mention counts, since query_table('name') hides a table from the tree.
+        mentioned = fold(change.table.name) in fold(query) or not change.table.name.isidentifier()
+        yield _keyed(Incoming(f"({query})", _types(connection, query), mentioned), change.partition)
+        return
+    batches = Batches(data)
+    connection.register("dataq_incoming", batches.reader())
+    try:
+        source = "temp.main.dataq_incoming"
+        types = _types(connection, f"FROM {source}")
+        yield _keyed(Incoming(source, types, False), change.partition)
+    except duckdb.Error:
+        if batches.failure:
+            raise batches.failure from None
+        raise
+
+
+def _types(connection: DuckDBPyConnection, query: str) -> dict[str, DuckDBPyType]:
+    relation = connection.sql(query)
+    check_names(relation.columns)
+    return dict(zip(relation.columns, relation.types, strict=True))
+
+
+def _keyed(incoming: Incoming, partition: Partition | None) -> Incoming:
+    """Add the column that records the key of a partition which names no column."""
+    unnamed = [part for part in partition.dimensions if part.column is None] if partition else []
+    if not unnamed:
+        return incoming
+    if len(unnamed) > 1 or len(unnamed[0].keys) != 1:
+        raise InputError(
+            "nothing says which partition each row belongs to. Name the column that holds the key in "
+            "dataq/partition_column."
+        )
+    kept = {name: type_ for name, type_ in incoming.types.items() if fold(name) != KEY_COLUMN}
+    selected = [*map(quote, kept), f"{literal(unnamed[0].keys[0])} AS {KEY_COLUMN}"]
+    sql = f"(SELECT {', '.join(selected)} FROM {incoming.sql})"
+    return Incoming(sql, kept | {KEY_COLUMN: sqltypes.VARCHAR}, incoming.reads_target)

@@ -1,0 +1,119 @@
+"""A project's lake, and the DuckDB connections to it."""
+
+import os
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.config.project import Config
+from dataq_platform.errors import UnavailableError
+from dataq_platform.lake.attach import attach, lock_down
+from dataq_platform.lake.extensions import connect
+from dataq_platform.lake.failures import one_line
+from dataq_platform.lake.names import TableName
+from dataq_platform.lake.storage import StorageBackend, open_storage
+from dataq_platform.state.database import Database, scalar
+
+
+@dataclass(frozen=True)
+class _Attached:
+    root: DuckDBPyConnection
+    server: object
+    """When Postgres started. A restart spoils DuckDB's pooled connections, and may move the socket."""
+    per_thread: threading.local = field(default_factory=threading.local)
+
+
+class Lake:
+    """Attaches on first use, once for reading and once for writing. Threads may share it."""
+
+    def __init__(self, namespace: str, storage: StorageBackend, database: Database, state_dir: Path) -> None:
+        self.namespace = namespace
+        self.storage = storage
+        self.database = database
+        self._spill = state_dir.absolute() / "spill"
+        self._attached: dict[bool, _Attached] = {}
+        self._inherited: list[_Attached] = []
+        self._guard = threading.RLock()
+        self._pid = os.getpid()
+
+    @property
+    def base_path(self) -> str:
+        return self.storage.get_base_path().rstrip("/") + "/"
+
+    def asset(self, table: TableName) -> AssetId:
+        return AssetId(self.namespace, str(table))
+
+    @contextmanager
+    def reader(self) -> Iterator[DuckDBPyConnection]:
+        """Lend a read-only connection that reaches nothing but the lake. Pass users' SQL through `guard`."""
+        with self._cursor(read_only=True) as connection:
+            yield connection
+
+    @contextmanager
+    def writer(self) -> Iterator[DuckDBPyConnection]:
+        """Lend a connection that can change the lake. Closing it rolls back what was not committed."""
+        with self._cursor(read_only=False) as connection:
+            yield connection
+
+    def lasting_reader(self) -> DuckDBPyConnection:
+        """Return this thread's own reader. Relations can be joined only if they share a connection."""
+        kept = self._database(read_only=True).per_thread
+        if not hasattr(kept, "connection"):
+            kept.connection = self._cursor(read_only=True)
+        connection: DuckDBPyConnection = kept.connection
+        return connection
+
+    def close(self) -> None:
+        """Let go of the attachments. The next use makes new ones."""
+        with self._guard:
+            self._attached.clear()
+
+    def _cursor(self, *, read_only: bool) -> DuckDBPyConnection:
+        try:
+            return self._database(read_only).root.cursor().execute("USE lake")
+        except duckdb.Error:  # An internal error leaves the whole database unusable.
+            self._attached.pop(read_only, None)
+        try:
+            return self._database(read_only).root.cursor().execute("USE lake")
+        except duckdb.Error as error:
+            raise UnavailableError(f"The lake cannot be opened: {one_line(error)}") from None
+
+    def _database(self, read_only: bool) -> _Attached:
+        if self._pid != os.getpid():
+            # Closing these would close the parent's sockets, and wait for threads that a fork does not copy.
+            self._inherited += self._attached.values()
+            self._attached, self._guard, self._pid = {}, threading.RLock(), os.getpid()
+        with self.database.connection() as db:
+            server = scalar(db, "SELECT pg_postmaster_start_time()")
+        with self._guard:
+            found = self._attached.get(read_only)
+            if found is None or found.server != server:
+                found = self._attached[read_only] = _Attached(self._open(read_only), server)
+            return found
+
+    def _open(self, read_only: bool) -> DuckDBPyConnection:
+        try:
+            self._spill.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UnavailableError(f"{self._spill} cannot be made: {error.strerror}.") from None
+        # DuckDB makes this folder when it first spills, and removes it at the end.
+        connection = connect(self._spill / uuid.uuid4().hex)
+        self.storage.configure_duckdb(connection)
+        attach(self, connection, read_only=read_only)
+        if read_only:
+            lock_down(connection, self.base_path)
+        return connection
+
+
+def open_lake(
+    config: Config, database: Database, state_dir: Path, storage: StorageBackend | None = None
+) -> Lake:
+    """Return the project's lake, without touching Postgres or storage."""
+    return Lake(config.lake_namespace, storage or open_storage(config.lake, state_dir), database, state_dir)

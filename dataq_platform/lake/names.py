@@ -1,0 +1,74 @@
+"""Names of lake tables, and how names and text are spelled in DuckDB's SQL."""
+
+import re
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from dataq_platform.errors import InputError
+
+_PART = r'"(?:[^"]|"")+"|[^".]+'
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_LONGEST = 255
+
+
+def quote(name: str) -> str:
+    """Spell a name as an identifier."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    """Spell text as a string, for the statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def fold(name: str) -> str:
+    """Return a name as DuckDB compares it: without the case of ASCII letters."""
+    return name.translate(_ASCII_LOWER)
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class TableName:
+    schema: str
+    name: str
+
+    def __post_init__(self) -> None:
+        for part in (self.schema, self.name):
+            if not part.strip() or not part.isprintable() or len(part.encode()) > _LONGEST:
+                raise InputError(
+                    f"{str(self)!r} cannot name a lake table: its schema and its name must each be "
+                    f"printable text of 1 to {_LONGEST} bytes."
+                )
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read `table` or `schema.table`. A part that holds a dot is written in double quotes."""
+        match = re.fullmatch(rf"(?:({_PART})\.)?({_PART})", text.strip())
+        if not match:
+            raise InputError(f'"{text}" is not a lake table\'s name. Write schema.table.')
+        schema, name = (
+            part[1:-1].replace('""', '"') if part.startswith('"') else part.strip()
+            for part in (match[1] or "main", match[2])
+        )
+        return cls(schema, name)
+
+    @classmethod
+    def from_key(cls, segments: Sequence[str]) -> Self:
+        """Return the table of a Dagster asset key."""
+        if len(segments) < 2:
+            return cls("main", "".join(segments))
+        return cls(segments[0], "_".join(segments[1:]))
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.name}"
+
+    @property
+    def key(self) -> str:
+        """Equal for two names exactly when they are one table."""
+        return fold(f"{quote(self.schema)}.{quote(self.name)}")
+
+    def sql(self, snapshot: int | None = None) -> str:
+        """Spell the table for a FROM clause, as it is now or as it was at a snapshot."""
+        name = f"lake.{quote(self.schema)}.{quote(self.name)}"
+        return name if snapshot is None else f"(SELECT * FROM {name} AT (VERSION => {snapshot:d}))"
