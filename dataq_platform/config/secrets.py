@@ -26,7 +26,9 @@ def redact(text: str) -> str:
         if secret in text:
             # Whole words only: a password such as "data" must not eat "dataq".
             text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
-    return _NAMED.sub(r"\1***", _URL_PASSWORD.sub(r"\1***@", text))
+    if "@" in text:
+        text = _URL_PASSWORD.sub(r"\1***@", text)
+    return _NAMED.sub(r"\1***", text) if "=" in text else text
 
 
 def _remembered(secret: SecretStr) -> SecretStr:

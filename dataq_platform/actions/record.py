@@ -1,0 +1,67 @@
+"""The one door for results."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dataq_platform.catalog.asset import Description
+from dataq_platform.catalog.registry import register
+from dataq_platform.config.project import Config
+from dataq_platform.config.secrets import redact
+from dataq_platform.errors import InputError
+from dataq_platform.incidents.ledger import Ledger
+from dataq_platform.incidents.lifecycle import supersedes
+from dataq_platform.incidents.merging import follow_regrouping
+from dataq_platform.incidents.system import after_errors
+from dataq_platform.results.health import refresh_health
+from dataq_platform.results.history import only_new, store_results
+from dataq_platform.results.incoming import refuse_future
+from dataq_platform.results.result import Result
+from dataq_platform.results.standing import Verdict, load_standings, save_standings
+from dataq_platform.state.bulk import storable
+from dataq_platform.state.database import Connection
+
+
+def record(db: Connection, config: Config, results: Sequence[Result], *, alert: bool = True) -> list[Result]:
+    """Store results and move their incidents, inside `Database.write()`. Return those that were new."""
+    fresh = [_safe(result) for result in only_new(db, results)] if results else []
+    if not fresh:
+        return []
+    _refuse_future(max(fresh, key=lambda result: result.at))
+    suites = {suite.name: suite for suite in config.suites}
+    owners = {name: suite.owner for name, suite in suites.items()}
+    targets = dict.fromkeys((result.asset, result.suite) for result in fresh)
+    stored = register(db, (Description(asset, suite_owner=owners.get(suite)) for asset, suite in targets))
+    follow_regrouping(db)
+    store_results(db, fresh, stored)
+
+    assets = [stored[result.asset] for result in fresh]
+    wanted = {(asset.group_id, r.check, r.partition or "") for asset, r in zip(assets, fresh, strict=True)}
+    standings = load_standings(db, wanted)
+    ledger = Ledger(db, standings.keys())
+    by_hand = {name for name, suite in suites.items() if not suite.auto_resolve}
+    about_errors = []
+    for asset, result in zip(assets, fresh, strict=True):
+        standing = standings[asset.group_id, result.check]
+        current = supersedes(Verdict(result.status, result.at), standing.verdicts.get(result.partition or ""))
+        ledger.apply(result, asset, standing, current=current, auto_resolve=result.suite not in by_hand)
+        streak = standing.error_streak
+        standing.note(asset.id, result, current=current)
+        if derived := after_errors(result, streak, standing.error_streak):
+            about_errors.append(derived)
+    save_standings(db, standings)
+    ledger.save(alert=alert)
+    refresh_health(db, {asset.group_id for asset in stored.values()})
+    record(db, config, about_errors, alert=alert)
+    return fresh
+
+
+def _safe(result: Result) -> Result:
+    message = result.message and storable(redact(result.message))
+    return result if message == result.message else replace(result, message=message)
+
+
+def _refuse_future(result: Result) -> None:
+    try:
+        refuse_future(result.at)
+    except ValueError as error:
+        raise InputError(f'Result "{result.id}": {error}.') from None

@@ -1,0 +1,78 @@
+"""An asset as sources describe it, and as the catalog shows it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from dataq_platform.catalog.identity import AssetId
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """What one source says of one name. None leaves what is known as it is."""
+
+    asset: AssetId
+    external: bool = False
+    """The name was only mentioned. It stops being external once any source describes it."""
+    exact: bool = False
+    """The engine itself listed this spelling, so another that it lists is another table."""
+    kind: str | None = None
+    """`table` unless said otherwise: `view`, `file`, `job`, or an exposure's type such as `dashboard`."""
+    env: str | None = None
+    source_owner: str | None = None
+    suite_owner: str | None = None
+    description: str | None = None
+    tags: tuple[str, ...] | None = None
+    columns: tuple[tuple[str, str | None], ...] | None = None
+    """Names and types."""
+    dagster_key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """The row of one spelling, and the group that holds every spelling of its asset."""
+
+    id: int
+    group_id: int
+
+
+@dataclass(frozen=True, slots=True)
+class Asset:
+    id: int
+    """The group's id."""
+    namespace: str
+    name: str
+    external: bool
+    kind: str
+    env: str | None
+    owner: str | None
+    description: str | None
+    tags: list[str]
+    dagster_key: str | None
+    first_seen: datetime
+    last_seen: datetime
+    health: float | None
+
+    @property
+    def identity(self) -> AssetId:
+        return AssetId(self.namespace, self.name)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "namespace": self.namespace,
+            "name": self.name,
+            "env": self.env,
+            "owner": self.owner,
+            "description": self.description,
+            "health": self.health,
+            "external": self.external,
+            "first_seen": self.first_seen.isoformat().replace("+00:00", "Z"),
+            "last_seen": self.last_seen.isoformat().replace("+00:00", "Z"),
+            "kind": self.kind,
+            "tags": self.tags,
+        }
+
+
+def plain_owner(owner: str) -> str:
+    """Return an owner as it is stored and compared: `team:x` is `x`."""
+    return owner.strip().removeprefix("team:")

@@ -1,0 +1,134 @@
+"""Joining the spellings of one asset into a group, by rule and by alias."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from dataq_platform.catalog.naming import engine_case
+from dataq_platform.state.database import Connection
+
+
+class Spelling(NamedTuple):
+    id: int
+    namespace: str
+    name: str
+    match_key: str
+    external: bool
+    exact: bool
+    group_id: int | None
+
+
+def partition(spellings: Sequence[Spelling], aliases: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """Return each spelling's group: the id of its oldest described member, a table's name before Dagster's."""
+    by_id = {spelling.id: spelling for spelling in spellings}
+    parent = {spelling.id: spelling.id for spelling in spellings}
+
+    def find(member: int) -> int:
+        while parent[member] != member:
+            parent[member] = parent[parent[member]]
+            member = parent[member]
+        return member
+
+    def precedence(member: int) -> tuple[bool, bool, int]:
+        return by_id[member].external, by_id[member].namespace.startswith("dagster://"), member
+
+    for a, b in (*_joined_by_rule(spellings), *aliases):
+        first, second = sorted((find(a), find(b)), key=precedence)
+        parent[second] = first
+    return {member: find(member) for member in parent}
+
+
+def _joined_by_rule(spellings: Sequence[Spelling]) -> Iterable[tuple[int, int]]:
+    alike = defaultdict(list)
+    for spelling in spellings:
+        alike[spelling.match_key].append(spelling)
+    for members in alike.values():
+        # Names that an engine lists side by side, such as orders and "Orders", are different tables.
+        listed = {member.name for member in members if member.exact}
+        first: dict[str | None, int] = {}
+        for member in members:
+            table = member.name if member.name in listed else engine_case(member.namespace, member.name)
+            yield first.setdefault(table if len(listed) > 1 else None, member.id), member.id
+
+
+def regroup(db: Connection, ids: Collection[int]) -> dict[int, int]:
+    """Work out afresh the groups that these spellings touch, and return the group of each member."""
+    if not ids:
+        return {}
+    rows = db.execute(
+        """WITH RECURSIVE near(id) AS (
+               SELECT unnest(%s::bigint[])
+               UNION
+               SELECT other.id FROM near, LATERAL (
+                   SELECT twin.id FROM asset a JOIN asset twin USING (match_key) WHERE a.id = near.id
+                   UNION ALL SELECT b FROM alias WHERE a = near.id
+                   UNION ALL SELECT a FROM alias WHERE b = near.id OFFSET 0) other)
+           SELECT id, namespace, name, match_key, external, exact, group_id
+           FROM asset WHERE id = ANY(ARRAY(SELECT id FROM near))""",
+        [list(ids)],
+    )
+    spellings = [Spelling(*row) for row in rows]
+    aliases = db.execute("SELECT a, b FROM alias WHERE a = ANY(%s::bigint[])", [[s.id for s in spellings]])
+    groups = partition(spellings, aliases)
+    moved = [s for s in spellings if groups[s.id] != s.group_id]
+    db.execute(
+        """UPDATE asset SET group_id = moved.group_id
+           FROM unnest(%s::bigint[], %s::bigint[]) moved(id, group_id) WHERE asset.id = moved.id""",
+        [[s.id for s in moved], [groups[s.id] for s in moved]],
+    )
+    roll_up(db, set(groups.values()))
+    if changed := [group for s in moved if s.group_id for group in (s.group_id, groups[s.id])]:
+        gone = list(set(changed) - set(groups.values()))
+        db.execute("DELETE FROM asset_group WHERE id = ANY(%s::bigint[])", [gone])
+        db.execute("UPDATE asset_group SET regrouped = true WHERE id = ANY(%s::bigint[])", [changed])
+    return groups
+
+
+def _first(*columns: str) -> str:
+    picks = (f"(array_agg({c} ORDER BY id <> group_id, id) FILTER (WHERE {c} <> ''))[1]" for c in columns)
+    return f"coalesce({', '.join(picks)})"
+
+
+_SHOWN = "external, kind, env, owner, description, tags, dagster_key, first_seen, last_seen"
+_ROLL_UP = f"""
+INSERT INTO asset_group (id, namespace, name, {_SHOWN})
+SELECT group_id, {_first("namespace")}, {_first("name")}, bool_and(external), coalesce({_first("kind")}, 'table'),
+    {_first("env")}, {_first("admin_owner", "source_owner", "suite_owner")},
+    {_first("admin_description", "description")},
+    coalesce(array_agg(DISTINCT tag) FILTER (WHERE tag IS NOT NULL), '{{}}'),
+    {_first("dagster_key")}, min(first_seen), max(last_seen)
+FROM asset LEFT JOIN unnest(tags) tag ON true WHERE group_id = ANY(%s::bigint[]) GROUP BY group_id
+ON CONFLICT (id) DO UPDATE SET ({_SHOWN}) = (excluded.{_SHOWN.replace(", ", ", excluded.")})
+"""
+
+
+def roll_up(db: Connection, group_ids: Collection[int]) -> None:
+    """Refresh what the catalog shows. The owner is the admin's, else the source's, else the suite's."""
+    if group_ids:
+        db.execute(_ROLL_UP, [list(group_ids)])
+
+
+def add_aliases(db: Connection, pairs: Iterable[tuple[int, int]], origin: str) -> None:
+    """Join spellings, given by their row ids."""
+    ordered = sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]})
+    if ordered:
+        added = db.execute(
+            """INSERT INTO alias SELECT *, %s FROM unnest(%s::bigint[], %s::bigint[])
+               ON CONFLICT DO NOTHING RETURNING a""",
+            [origin, [a for a, _ in ordered], [b for _, b in ordered]],
+        )
+        regroup(db, [row.a for row in added])
+
+
+def remove_alias(db: Connection, a: int, b: int) -> bool:
+    """Take back an alias between two spellings, and return whether there was one."""
+    removed = db.execute("DELETE FROM alias WHERE (a, b) = (%s, %s)", [min(a, b), max(a, b)]).rowcount
+    regroup(db, [a, b])
+    return removed > 0
+
+
+def take_regrouped(db: Connection) -> list[int]:
+    """Return the groups that gained or lost a spelling since the last call."""
+    return [
+        row.id for row in db.execute("UPDATE asset_group SET regrouped = false WHERE regrouped RETURNING id")
+    ]

@@ -1,0 +1,88 @@
+"""Reading the catalog."""
+
+from collections.abc import Collection
+from dataclasses import fields
+
+from dataq_platform.catalog.asset import Asset, Stored
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.naming import match_key, stored_form
+from dataq_platform.errors import InputError, NotFoundError, did_you_mean
+from dataq_platform.state.database import Connection, scalar
+
+ASSET_COLUMNS = ", ".join(f"g.{field.name}" for field in fields(Asset))
+"""Selected from `asset_group g`, a row of these is `Asset(*row)`."""
+
+
+def find(db: Connection, text: str) -> Stored:
+    """Resolve what a person typed: a name, an unambiguous ending of one, or `NAMESPACE#NAME`."""
+    namespace, hash_sign, name = text.partition("#")
+    if hash_sign and namespace and name and (found := find_identity(db, AssetId(namespace, name))):
+        return found
+    ending = text.lower()[::-1].replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_")
+    rows = db.execute(
+        """SELECT id, group_id, namespace, name FROM asset
+           WHERE reverse(lower(name)) LIKE %s OR dagster_key = %s ORDER BY id LIMIT 5000""",
+        [ending + "%", text],
+    ).fetchall()
+    whole = [row for row in rows if row.name.lower().endswith((f".{text.lower()}", f"/{text.lower()}"))]
+    for matches in (
+        [row for row in rows if row.name == text],
+        [row for row in rows if row.name.lower() == text.lower()],
+        whole,
+        rows if text else [],
+    ):
+        groups = {row.group_id: f"{row.namespace}#{row.name}" for row in reversed(matches)}
+        if len(groups) == 1:
+            return Stored(matches[0].id, matches[0].group_id)
+        if groups:
+            names = "\n  ".join(sorted(groups.values())[:10])
+            raise InputError(f'"{text}" matches {len(groups)} assets. Name one of:\n  {names}')
+    known = (row.name for row in db.execute("SELECT name FROM asset_group ORDER BY id LIMIT 5000"))
+    hint = did_you_mean(name or text, known) or " `dataq assets list` shows them."
+    raise NotFoundError(f'There is no asset "{text}".{hint}')
+
+
+def find_identity(db: Connection, asset: AssetId) -> Stored | None:
+    """Return the spelling that is exactly this, else one that a rule joins to it."""
+    asset = stored_form(asset)
+    row = db.execute(
+        "SELECT id, group_id FROM asset WHERE match_key = %s ORDER BY name <> %s, namespace <> %s, id LIMIT 1",
+        [match_key(asset), asset.name, asset.namespace],
+    ).fetchone()
+    return Stored(*row) if row else None
+
+
+def by_dagster_key(db: Connection, keys: Collection[str]) -> dict[str, AssetId]:
+    rows = db.execute(
+        "SELECT dagster_key, namespace, name FROM asset WHERE dagster_key = ANY(%s) ORDER BY last_seen, id",
+        [list(keys)],
+    )
+    return {row.dagster_key: AssetId(row.namespace, row.name) for row in rows}
+
+
+def load_assets(db: Connection, group_ids: Collection[int]) -> dict[int, Asset]:
+    rows = db.execute(
+        f"SELECT {ASSET_COLUMNS} FROM asset_group g WHERE id = ANY(%s::bigint[])", [list(group_ids)]
+    )
+    return {row.id: Asset(*row) for row in rows}
+
+
+def all_assets(db: Connection) -> list[Asset]:
+    return [
+        Asset(*row)
+        for row in db.execute(f"SELECT {ASSET_COLUMNS} FROM asset_group g ORDER BY name, namespace")
+    ]
+
+
+def spellings(db: Connection, group_id: int) -> list[AssetId]:
+    """Return every name of an asset, the one that is shown first."""
+    rows = db.execute(
+        "SELECT namespace, name FROM asset WHERE group_id = %s ORDER BY id <> group_id, id", [group_id]
+    )
+    return [AssetId(*row) for row in rows]
+
+
+def columns_of(db: Connection, group_id: int) -> list[tuple[str, str | None]]:
+    """Return the names and types that a source gave most recently."""
+    query = "SELECT columns FROM asset WHERE group_id = %s AND columns IS NOT NULL ORDER BY last_seen DESC LIMIT 1"
+    return [(name, type_) for name, type_ in scalar(db, query, [group_id]) or []]

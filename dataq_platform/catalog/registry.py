@@ -1,0 +1,75 @@
+"""Writing to the catalog. Call these inside `Database.write()`."""
+
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from typing import Any
+
+from dataq_platform.catalog.asset import Description, Stored, plain_owner
+from dataq_platform.catalog.groups import regroup, roll_up
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.naming import match_key, stored_form
+from dataq_platform.state.bulk import as_json
+from dataq_platform.state.database import Connection
+
+_FACTS = ("kind", "env", "source_owner", "suite_owner", "description", "tags", "columns", "dagster_key")
+_UPSERT = f"""
+WITH said AS (
+    SELECT * FROM jsonb_populate_recordset(NULL::asset, %s::jsonb) WITH ORDINALITY
+), known AS (
+    UPDATE asset a SET external = a.external AND s.external, exact = a.exact OR s.exact, last_seen = now(),
+        {", ".join(f"{fact} = coalesce(s.{fact}, a.{fact})" for fact in _FACTS)}
+    FROM said s, LATERAL (
+        SELECT id, external, exact FROM asset WHERE namespace = s.namespace AND name = s.name LIMIT 1) old
+    WHERE a.id = old.id
+    RETURNING a.id, a.namespace, a.name, a.group_id, (a.external, a.exact) <> (old.external, old.exact) AS moved
+), new AS (
+    INSERT INTO asset (namespace, name, match_key, external, exact, {", ".join(_FACTS)})
+    SELECT namespace, name, match_key, external, exact, {", ".join(_FACTS)} FROM said s ORDER BY ordinality
+    ON CONFLICT DO NOTHING RETURNING id, namespace, name, group_id, true AS moved
+)
+SELECT * FROM known UNION ALL SELECT * FROM new
+"""
+
+
+def register(db: Connection, descriptions: Iterable[Description]) -> dict[AssetId, Stored]:
+    """Store what sources say of assets, and return the row of each identity as it was given."""
+    given: dict[AssetId, AssetId] = {}
+    merged: dict[AssetId, Description] = {}
+    for said in descriptions:
+        if said.asset not in given:
+            given[said.asset] = stored_form(said.asset)
+        asset = given[said.asset]
+        merged[asset] = _merge(merged[asset], said) if asset in merged else said
+    if not merged:
+        return {}
+    rows = db.execute(_UPSERT, [as_json([_row(asset, said) for asset, said in merged.items()])]).fetchall()
+    groups = {row.id: row.group_id for row in rows} | regroup(db, [row.id for row in rows if row.moved])
+    roll_up(db, {groups[row.id] for row in rows if not row.moved})
+    stored = {AssetId(row.namespace, row.name): Stored(row.id, groups[row.id]) for row in rows}
+    return {asset: stored[kept] for asset, kept in given.items()}
+
+
+def _merge(first: Description, second: Description) -> Description:
+    said: dict[str, Any] = {f.name: v for f in fields(second) if (v := getattr(second, f.name)) is not None}
+    said |= {"external": first.external and second.external, "exact": first.exact or second.exact}
+    return replace(first, **said)
+
+
+def _row(asset: AssetId, said: Description) -> dict[str, Any]:
+    row = {fact: value for fact in _FACTS if (value := getattr(said, fact)) is not None}
+    row |= {fact: plain_owner(row[fact]) for fact in ("source_owner", "suite_owner") if fact in row}
+    return (
+        row
+        | asset.to_json()
+        | {"match_key": match_key(asset), "external": said.external, "exact": said.exact}
+    )
+
+
+def set_by_admin(db: Connection, group_id: int, *, owner: str | None, description: str | None) -> None:
+    """Override what sources say. None leaves a field alone, and an empty text takes the override back."""
+    db.execute(
+        """UPDATE asset SET admin_owner = nullif(coalesce(%s, admin_owner), ''),
+               admin_description = nullif(coalesce(%s, admin_description), '') WHERE group_id = %s""",
+        [owner and plain_owner(owner), description, group_id],
+    )
+    roll_up(db, [group_id])

@@ -1,0 +1,70 @@
+"""Changes to an incident that no result causes. Call these inside `Database.write()`."""
+
+from datetime import datetime
+
+from dataq_platform.errors import ConflictError
+from dataq_platform.incidents.incident import Incident
+from dataq_platform.incidents.store import load_incident
+from dataq_platform.results.times import iso
+from dataq_platform.state.bulk import storable
+from dataq_platform.state.database import Connection
+
+SYSTEM = "dataq"
+"""The actor of what DataQ does by itself."""
+
+
+def unresolved(db: Connection, incident_id: int) -> Incident:
+    incident = load_incident(db, incident_id)
+    if incident.status == "resolved":
+        raise ConflictError(f"Incident {incident_id} is already resolved. A new failure opens a new one.")
+    return incident
+
+
+def log(db: Connection, incident_id: int, actor: str, event: str, text: str | None = None) -> None:
+    db.execute(
+        "INSERT INTO timeline (incident_id, actor, event, text) VALUES (%s, %s, %s, %s)",
+        [incident_id, actor, event, text and storable(text)],
+    )
+
+
+def notify(db: Connection, incident_id: int, event: str) -> None:
+    db.execute("INSERT INTO notice (incident_id, event) VALUES (%s, %s)", [incident_id, event])
+
+
+def acknowledge(db: Connection, incident_id: int, actor: str) -> None:
+    if unresolved(db, incident_id).status == "open":
+        db.execute(
+            "UPDATE incident SET status = 'acknowledged', acknowledged_at = now() WHERE id = %s",
+            [incident_id],
+        )
+        log(db, incident_id, actor, "acknowledged")
+
+
+def resolve(
+    db: Connection, incident_id: int, actor: str | None, resolution: str, note: str | None = None
+) -> None:
+    """Resolve an incident for a person, or with no actor for DataQ itself."""
+    unresolved(db, incident_id)
+    db.execute(
+        "UPDATE incident SET status = 'resolved', resolved_at = now(), resolved_by = %s, resolution = %s WHERE id = %s",
+        ["auto" if actor is None else "user", resolution, incident_id],
+    )
+    log(db, incident_id, actor or SYSTEM, "resolved", f"{resolution}: {note}" if note else resolution)
+    if resolution == "merged":
+        db.execute("DELETE FROM notice WHERE incident_id = %s", [incident_id])
+    else:
+        notify(db, incident_id, "resolved")
+
+
+def assign(db: Connection, incident_id: int, actor: str, assignee: str | None) -> None:
+    unresolved(db, incident_id)
+    db.execute(
+        "UPDATE incident SET assignee = %s WHERE id = %s", [assignee and storable(assignee), incident_id]
+    )
+    log(db, incident_id, actor, "assigned" if assignee else "unassigned", assignee)
+
+
+def snooze(db: Connection, incident_id: int, actor: str, until: datetime) -> None:
+    unresolved(db, incident_id)
+    db.execute("UPDATE incident SET snoozed_until = %s WHERE id = %s", [until, incident_id])
+    log(db, incident_id, actor, "snoozed", f"until {iso(until.replace(microsecond=0))}")

@@ -1,0 +1,186 @@
+"""Applying a batch of results to incidents: load once, step through in memory, save once."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from dataq_platform.catalog.asset import Stored
+from dataq_platform.incidents.incident import Onset
+from dataq_platform.incidents.lifecycle import Step, Unresolved, next_step
+from dataq_platform.results.result import Result
+from dataq_platform.results.standing import CheckKey, Standing
+from dataq_platform.results.status import Status
+from dataq_platform.state.bulk import as_json, copy_rows
+from dataq_platform.state.database import Connection, scalar
+
+_KEPT_ONSETS = 30
+_JUMP = 2.0
+"""A metric that grows by this factor is a new onset, though the severity is the same."""
+
+
+@dataclass(slots=True)
+class _Draft:
+    id: int
+    asset_id: int
+    group_id: int
+    check_name: str
+    suite: str
+    status: str
+    severity: Status
+    occurrences: int
+    opened_at: datetime
+    last_seen_at: datetime
+    reopens: int | None
+    partitions: set[str] = field(default_factory=set)
+    onsets: list[Onset] = field(default_factory=list)
+    newest: Result | None = None
+    failed: bool = False
+
+
+class Ledger:
+    def __init__(self, db: Connection, keys: Collection[CheckKey]) -> None:
+        self._db = db
+        # Ids are typed by people, so they have no gaps; `Database.write()` makes that safe.
+        self._last_id: int = scalar(db, "SELECT coalesce(max(id), 0) FROM incident")
+        self._unresolved: dict[CheckKey, _Draft] = {}
+        self._previous: dict[CheckKey, int] = {}
+        self._changed: dict[int, _Draft] = {}
+        self._events: list[tuple[int, str, str | None]] = []
+        for row in _newest_incidents(db, keys):
+            key = (row.group_id, row.check_name)
+            self._previous[key] = row.id
+            if row.status != "resolved":
+                draft = _Draft(*row[:11], set(row.partitions), [Onset.from_json(o) for o in row.onsets])
+                draft.severity = Status(draft.severity)
+                self._unresolved[key] = draft
+
+    def apply(
+        self, result: Result, asset: Stored, before: Standing, *, current: bool, auto_resolve: bool
+    ) -> None:
+        """Take one result, given where its check stood before it."""
+        key, partition = (asset.group_id, result.check), result.partition or ""
+        draft, state = self._unresolved.get(key), None
+        if draft:
+            here = partition in draft.partitions
+            state = Unresolved(
+                draft.status == "acknowledged", draft.severity, here, len(draft.partitions) > here
+            )
+        step = next_step(result.status, current=current, incident=state, auto_resolve=auto_resolve)
+        if step is Step.NOTHING:
+            return
+        draft = draft or self._open(key, result, asset)
+        self._changed[draft.id] = draft
+        if result.status.is_failure:
+            self._fail(draft, step, result, before)
+        else:
+            draft.partitions.discard(partition)
+        if step is Step.RESOLVE:
+            draft.status = "resolved"
+            del self._unresolved[key]
+        if event := _EVENTS.get(step):
+            self._events.append((draft.id, event, result.message if result.status.is_failure else None))
+
+    def _open(self, key: CheckKey, result: Result, asset: Stored) -> _Draft:
+        self._last_id += 1
+        draft = self._unresolved[key] = _Draft(
+            *(self._last_id, asset.id, asset.group_id, result.check, result.suite, "open", result.status, 0),
+            *(result.at, result.at, self._previous.get(key)),
+        )
+        self._previous[key] = draft.id
+        return draft
+
+    def _fail(self, draft: _Draft, step: Step, result: Result, before: Standing) -> None:
+        draft.occurrences += 1
+        draft.failed = True
+        if step is Step.COUNT:
+            return
+        partition = result.partition or ""
+        last = before.verdicts.get(partition)
+        jumped = bool(last and last.metric and result.metric and result.metric >= _JUMP * last.metric > 0)
+        if step is not Step.RECUR or jumped or partition not in draft.partitions:
+            passed = (
+                (before.passed_at, before.passed_run)
+                if step is not Step.RECUR or not jumped
+                else (None, None)
+            )
+            draft.onsets.append(Onset(result.at, result.run_id, result.partition, *passed))
+            del draft.onsets[1:-_KEPT_ONSETS]
+        draft.partitions.add(partition)
+        draft.severity = max(draft.severity, result.status, key=lambda status: status.rank)
+        if result.at >= draft.last_seen_at:
+            draft.last_seen_at, draft.newest, draft.suite = result.at, result, result.suite
+
+    def save(self, *, alert: bool) -> None:
+        """Write the incidents, their timelines and, unless `alert` is off, their notices."""
+        if not self._changed:
+            return
+        self._db.execute(_SAVE, [as_json([_row(draft) for _, draft in sorted(self._changed.items())])])
+        entries = ((incident, "dataq", event, text) for incident, event, text in self._events)
+        copy_rows(self._db, "timeline (incident_id, actor, event, text)", entries)
+        if alert:
+            copy_rows(self._db, "notice (incident_id, event)", (event[:2] for event in self._events))
+
+
+_EVENTS = {Step.OPEN: "opened", Step.WORSEN: "worsened", Step.RECOVER: "recovered", Step.RESOLVE: "resolved"}
+
+# Rows go in by id, so an incident is resolved before the one that reopens it meets the unique index.
+_SAVE = """
+INSERT INTO incident AS old (
+    id, asset_id, group_id, check_name, suite, status, severity, occurrences, opened_at, last_seen_at, reopens,
+    recovered, partitions, onsets, result_suite, result_id, columns, message, evidence_due, cause_due,
+    resolved_at, resolved_by, resolution)
+SELECT id, asset_id, group_id, check_name, suite, status, severity, occurrences, opened_at, last_seen_at, reopens,
+    recovered, partitions, onsets, result_suite, result_id, columns, message, evidence_due, evidence_due,
+    CASE WHEN status = 'resolved' THEN now() END, resolved_by, resolution
+FROM json_populate_recordset(NULL::incident, %s::json)
+ON CONFLICT (id) DO UPDATE SET
+    (suite, status, severity, occurrences, last_seen_at, recovered, partitions, onsets, resolved_at, resolved_by,
+     resolution) = (excluded.suite, excluded.status, excluded.severity, excluded.occurrences, excluded.last_seen_at,
+        excluded.recovered, excluded.partitions, excluded.onsets, excluded.resolved_at, excluded.resolved_by,
+        excluded.resolution),
+    result_suite = CASE WHEN excluded.result_id = '' THEN old.result_suite ELSE excluded.result_suite END,
+    result_id = CASE WHEN excluded.result_id = '' THEN old.result_id ELSE excluded.result_id END,
+    columns = CASE WHEN excluded.result_id = '' THEN old.columns ELSE excluded.columns END,
+    message = CASE WHEN excluded.result_id = '' THEN old.message ELSE excluded.message END,
+    evidence_due = old.evidence_due OR excluded.evidence_due,
+    cause_due = old.cause_due OR excluded.cause_due
+"""
+
+
+def _row(draft: _Draft) -> dict[str, Any]:
+    newest, resolved = draft.newest, draft.status == "resolved"
+    return {
+        "id": draft.id,
+        "asset_id": draft.asset_id,
+        "group_id": draft.group_id,
+        "check_name": draft.check_name,
+        "suite": draft.suite,
+        "status": draft.status,
+        "severity": draft.severity.value,
+        "occurrences": draft.occurrences,
+        "opened_at": draft.opened_at,
+        "last_seen_at": draft.last_seen_at,
+        "reopens": draft.reopens,
+        "recovered": not draft.partitions,
+        "partitions": sorted(draft.partitions),
+        "onsets": [tuple(onset) for onset in draft.onsets],
+        "result_suite": newest.suite if newest else "",
+        "result_id": newest.id if newest else "",
+        "columns": newest.columns if newest else (),
+        "message": newest.message if newest else None,
+        "evidence_due": draft.failed,
+        "resolved_by": "auto" if resolved else None,
+        "resolution": "fixed" if resolved else None,
+    }
+
+
+def _newest_incidents(db: Connection, keys: Collection[CheckKey]) -> list[Any]:
+    return db.execute(
+        """SELECT i.* FROM json_array_elements(%s::json) key, LATERAL (
+               SELECT id, asset_id, group_id, check_name, suite, status, severity, occurrences, opened_at,
+                   last_seen_at, reopens, partitions, onsets
+               FROM incident WHERE group_id = (key ->> 0)::bigint AND check_name = key ->> 1
+               ORDER BY status = 'resolved', id DESC LIMIT 1) i""",
+        [as_json(list(keys))],
+    ).fetchall()

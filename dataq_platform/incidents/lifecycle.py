@@ -1,0 +1,53 @@
+"""What a result does to a check's incident."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from dataq_platform.results.standing import Verdict
+from dataq_platform.results.status import Status
+
+
+class Unresolved(NamedTuple):
+    """What the rule needs to know of a check's unresolved incident."""
+
+    acknowledged: bool
+    severity: Status
+    failing_here: bool
+    """The result's partition is one of the incident's failing ones."""
+    failing_elsewhere: bool
+
+
+class Step(Enum):
+    NOTHING = auto()
+    OPEN = auto()
+    COUNT = auto()
+    """A late failure: an occurrence, and no more."""
+    RECUR = auto()
+    WORSEN = auto()
+    """A higher severity, or a failure after recovery."""
+    CLEAR_PARTITION = auto()
+    RECOVER = auto()
+    RESOLVE = auto()
+
+
+def supersedes(new: Verdict, last: Verdict | None) -> bool:
+    """Whether a result becomes its partition's verdict. At equal times the worse one stands."""
+    if not new.status.is_verdict:
+        return False
+    return last is None or new.at > last.at or (new.at == last.at and new.status.rank >= last.status.rank)
+
+
+def next_step(status: Status, *, current: bool, incident: Unresolved | None, auto_resolve: bool) -> Step:
+    """Decide what follows from a result; `current` says that it supersedes its partition's verdict."""
+    if incident is None:
+        return Step.OPEN if current and status.is_failure else Step.NOTHING
+    if status.is_failure:
+        if not current:
+            return Step.COUNT
+        recovered = not (incident.failing_here or incident.failing_elsewhere)
+        return Step.WORSEN if recovered or status.rank > incident.severity.rank else Step.RECUR
+    if not current or not incident.failing_here:
+        return Step.NOTHING
+    if incident.failing_elsewhere:
+        return Step.CLEAR_PARTITION
+    return Step.RESOLVE if auto_resolve and not incident.acknowledged else Step.RECOVER

@@ -1,0 +1,101 @@
+"""Reading incidents and their timelines."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.errors import NotFoundError
+from dataq_platform.incidents.incident import Incident, Onset
+from dataq_platform.results.status import Status
+from dataq_platform.state.database import Connection, scalar
+
+
+def select_incidents(db: Connection, clause: str, parameters: Any = None) -> list[Incident]:
+    """Return the incidents that a WHERE clause picks from `incident i` and its `asset_group g`."""
+    rows = db.execute(
+        f"""SELECT i.*, g.id AS shown_id, g.namespace, g.name, g.owner FROM incident i
+            JOIN asset a ON a.id = i.asset_id JOIN asset_group g ON g.id = a.group_id WHERE {clause}""",
+        parameters,
+    )
+    return [_as_incident(row) for row in rows]
+
+
+def _as_incident(row: Any) -> Incident:
+    return Incident(
+        id=row.id,
+        asset=AssetId(row.namespace, row.name),
+        group_id=row.shown_id,
+        check=row.check_name,
+        suite=row.suite,
+        status=row.status,
+        severity=Status(row.severity),
+        occurrences=row.occurrences,
+        opened_at=row.opened_at,
+        last_seen_at=row.last_seen_at,
+        recovered=row.recovered,
+        partitions=tuple(partition for partition in row.partitions if partition),
+        onsets=tuple(map(Onset.from_json, row.onsets)),
+        columns=tuple(row.columns),
+        message=row.message,
+        result_key=(row.result_suite, row.result_id),
+        owner=row.owner,
+        assignee=row.assignee,
+        reopens=row.reopens,
+        caused_by=row.caused_by,
+        snoozed_until=row.snoozed_until,
+        acknowledged_at=row.acknowledged_at,
+        resolved_at=row.resolved_at,
+        resolved_by=row.resolved_by,
+        resolution=row.resolution,
+        evidence=row.evidence,
+    )
+
+
+def load_incident(db: Connection, incident_id: int) -> Incident:
+    found = load_incidents(db, [incident_id] if 0 < incident_id < 2**63 else [])
+    if not found:
+        raise NotFoundError(f"There is no incident {incident_id}. `dataq incidents list --all` shows them.")
+    return found[incident_id]
+
+
+def load_incidents(db: Connection, ids: Collection[int]) -> dict[int, Incident]:
+    return {i.id: i for i in select_incidents(db, "i.id = ANY(%s::bigint[])", [list(ids)])}
+
+
+def list_incidents(db: Connection, *, resolved_too: bool = False) -> list[Incident]:
+    return select_incidents(db, ("true" if resolved_too else "i.status <> 'resolved'") + " ORDER BY i.id")
+
+
+def first_evidence(db: Connection, incident_id: int) -> dict[str, Any] | None:
+    """Return the card as it was when the incident opened."""
+    card: dict[str, Any] | None = scalar(
+        db, "SELECT first_evidence FROM incident WHERE id = %s", [incident_id]
+    )
+    return card
+
+
+def earlier_incidents(db: Connection, incident_id: int) -> list[int]:
+    """Return the chain of incidents that this one reopens, newest first."""
+    rows = db.execute(
+        """WITH RECURSIVE chain(id) AS (
+               SELECT reopens FROM incident WHERE id = %s
+               UNION SELECT reopens FROM incident JOIN chain USING (id))
+           SELECT id FROM chain WHERE id IS NOT NULL ORDER BY id DESC""",
+        [incident_id],
+    )
+    return [row.id for row in rows]
+
+
+class Entry(NamedTuple):
+    at: datetime
+    actor: str
+    event: str
+    text: str | None
+
+
+def timeline(db: Connection, incident_id: int) -> list[Entry]:
+    rows = db.execute(
+        "SELECT at, actor, event, text FROM timeline WHERE incident_id = %s ORDER BY id", [incident_id]
+    )
+    return [Entry(*row) for row in rows]

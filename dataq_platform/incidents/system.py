@@ -1,0 +1,61 @@
+"""Results about DataQ's own plumbing, so that silence never looks like health."""
+
+import hashlib
+import uuid
+from datetime import datetime
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.config.secrets import redact
+from dataq_platform.results.result import Result
+from dataq_platform.results.status import Status
+from dataq_platform.results.times import now
+
+ERRORS_BEFORE_INCIDENT = 3
+ERRORS = "dataq:errors:"
+_LONGEST_MESSAGE = 500
+
+
+def system_result(
+    asset: AssetId,
+    check: str,
+    problem: str | None,
+    *,
+    id: str | None = None,
+    at: datetime | None = None,
+    run_id: str | None = None,
+    partition: str | None = None,
+) -> Result:
+    """Return a failure that states the problem, or a pass when there is none."""
+    message = problem and " ".join(redact(problem).split())
+    return Result(
+        id=hashlib.sha256(f"{asset}|{check}|{partition}|{id}".encode()).hexdigest()[:32]
+        if id
+        else uuid.uuid4().hex,
+        at=at or now(),
+        suite="system",
+        asset=asset,
+        check=check,
+        kind="system",
+        status=Status.FAIL if problem else Status.PASS,
+        run_id=run_id,
+        partition=partition,
+        message=message
+        and (message[: _LONGEST_MESSAGE - 1] + "…" if len(message) > _LONGEST_MESSAGE else message),
+    )
+
+
+def after_errors(result: Result, streak_before: int, streak: int) -> Result | None:
+    """Return the result that opens or ends the incident of a check that keeps erroring."""
+    if streak == streak_before or max(streak, streak_before) < ERRORS_BEFORE_INCIDENT:
+        return None
+    problem = (
+        f"{result.check} could not be evaluated {streak} times running: {result.message or 'no reason given'}"
+    )
+    return system_result(
+        result.asset,
+        ERRORS + result.check,
+        problem if streak else None,
+        id=f"{result.suite}|{result.id}",
+        at=result.at,
+        run_id=result.run_id,
+    )

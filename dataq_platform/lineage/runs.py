@@ -1,0 +1,71 @@
+"""The runs that wrote each asset, from any tool, kept for the evidence card."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from dataq_platform.catalog.asset import Description
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.registry import register
+from dataq_platform.state.database import Connection
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AssetRun:
+    asset: AssetId
+    source: str
+    """`dagster`, `dbt` or `openlineage`."""
+    run_id: str
+    succeeded: bool
+    ended_at: datetime
+    started_at: datetime | None = None
+    partition: str | None = None
+    code_version: str | None = None
+    schema_version: str | None = None
+    """Any text that changes when the columns do."""
+
+
+def store_runs(db: Connection, runs: Sequence[AssetRun]) -> None:
+    """Keep runs. What is heard of one again fills in what was missing."""
+    stored = register(db, (Description(run.asset) for run in runs))
+    db.cursor().executemany(
+        """INSERT INTO asset_run AS old VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
+           ON CONFLICT (asset_id, source, run_id, partition) DO UPDATE SET
+               succeeded = CASE WHEN excluded.ended_at >= old.ended_at THEN excluded.succeeded ELSE old.succeeded END,
+               started_at = least(old.started_at, excluded.started_at),
+               ended_at = greatest(old.ended_at, excluded.ended_at),
+               code_version = coalesce(excluded.code_version, old.code_version),
+               schema_version = coalesce(excluded.schema_version, old.schema_version)""",
+        [
+            (
+                *(stored[run.asset].id, run.source, run.run_id, run.partition or "", run.succeeded),
+                *(run.started_at, run.ended_at, run.code_version, run.schema_version),
+            )
+            for run in runs
+        ],
+    )
+
+
+def recent_runs(db: Connection, group_id: int, until: datetime, limit: int) -> list[AssetRun]:
+    """Return an asset's last runs up to a time, newest first."""
+    rows = db.execute(
+        """SELECT a.namespace, a.name, r.* FROM asset a, LATERAL (
+               SELECT * FROM asset_run WHERE asset_id = a.id AND ended_at <= %(until)s
+               ORDER BY ended_at DESC LIMIT %(limit)s) r
+           WHERE a.group_id = %(group)s ORDER BY ended_at DESC LIMIT %(limit)s""",
+        {"group": group_id, "until": until, "limit": limit},
+    )
+    return [
+        AssetRun(
+            asset=AssetId(row.namespace, row.name),
+            source=row.source,
+            run_id=row.run_id,
+            succeeded=row.succeeded,
+            ended_at=row.ended_at,
+            started_at=row.started_at,
+            partition=row.partition or None,
+            code_version=row.code_version,
+            schema_version=row.schema_version,
+        )
+        for row in rows
+    ]

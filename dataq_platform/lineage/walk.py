@@ -1,0 +1,107 @@
+"""Walking the graph, one query a level, so that the cost follows the part walked."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dataq_platform.state.database import Connection
+
+Direction = Literal["upstream", "downstream"]
+MAX_ASSETS = 100_000
+ALL = "*"
+"""Stands for every column of an asset."""
+
+
+@dataclass(frozen=True)
+class Walk:
+    depths: dict[int, int]
+    """The groups reached, without the start, and their distance."""
+    columns: dict[int, set[str]]
+    """The columns reached in each, case-folded."""
+    truncated: bool
+
+    def reaches(self, group_id: int, columns: Collection[str] = ()) -> bool:
+        """Whether the walk came to the asset, and to one of these columns if any are given."""
+        found = self.columns.get(group_id, set())
+        wanted = {column.casefold() for column in columns}
+        return group_id in self.depths and (not wanted or ALL in found or bool(found & wanted))
+
+
+@dataclass
+class _Link:
+    """All that is known between one asset and one neighbour."""
+
+    pairs: set[tuple[str, str]] = field(default_factory=set)
+    influences: set[str] = field(default_factory=set)
+
+    def follow(self, columns: set[str], direction: Direction, assume: bool) -> set[str]:
+        if ALL in columns:
+            return {ALL}
+        reached = {far for near, far in self.pairs if near in columns}
+        if direction == "upstream":
+            reached |= self.influences if assume else set()
+        elif columns & self.influences:
+            return {ALL}  # A filter or a join decides which rows there are, and so touches every column.
+        return {ALL} if assume and not self.pairs and not self.influences else reached
+
+
+def walk(
+    db: Connection,
+    start: int,
+    direction: Direction,
+    *,
+    columns: Collection[str] = (),
+    depth: int | None = None,
+    limit: int = MAX_ASSETS,
+    assume: bool = False,
+) -> Walk:
+    """Walk from a group, or from some of its columns.
+
+    With `assume`, a walk by column finds all that may be involved: it crosses edges that have no column
+    lineage, and going upstream it takes in the columns that filter or join.
+    """
+    frontier = {start: {column.casefold() for column in columns} or {ALL}}
+    seen: dict[int, set[str]] = defaultdict(set, {start: set(frontier[start])})
+    depths: dict[int, int] = {}
+    level = 0
+    while frontier:
+        level += 1
+        following: dict[int, set[str]] = defaultdict(set)
+        for near, far, link in _links(db, list(frontier), direction, by_column=bool(columns)):
+            if near == far and not link.pairs:
+                continue
+            new = link.follow(frontier[near], direction, assume) - seen[far]
+            if not new or ALL in seen[far]:
+                continue
+            if far != start and far not in depths:
+                if len(depths) >= limit or (depth is not None and level > depth):
+                    return Walk(depths, {group: seen[group] for group in depths}, truncated=True)
+                depths[far] = level
+            seen[far] |= new
+            following[far] |= new
+        frontier = following
+    return Walk(depths, {group: seen[group] for group in depths}, truncated=False)
+
+
+def _links(
+    db: Connection, groups: list[int], direction: Direction, *, by_column: bool
+) -> Iterator[tuple[int, int, _Link]]:
+    near, far = ("upstream", "downstream") if direction == "downstream" else ("downstream", "upstream")
+    # OFFSET 0 keeps these as index look-ups, whatever the planner's statistics say.
+    rows = db.execute(
+        f"""SELECT wanted.id AS near, (SELECT group_id FROM asset WHERE id = e.{far}_id) AS far,
+                e.{near}_column AS near_column, e.{far}_column AS far_column, e.influences
+            FROM unnest(%s::bigint[]) wanted(id),
+                LATERAL (SELECT id FROM asset WHERE group_id = wanted.id OFFSET 0) a,
+                LATERAL (SELECT * FROM edge WHERE {near}_id = a.id AND (%s OR {near}_column = '') OFFSET 0) e
+            ORDER BY 2""",
+        [groups, by_column],
+    )
+    links: dict[tuple[int, int], _Link] = defaultdict(_Link)
+    for row in rows:
+        link = links[row.near, row.far]
+        if row.near_column:
+            link.pairs.add((row.near_column.casefold(), row.far_column.casefold()))
+        link.influences.update(column.casefold() for column in row.influences)
+    return ((near_id, far_id, link) for (near_id, far_id), link in links.items())

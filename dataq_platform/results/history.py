@@ -1,0 +1,113 @@
+"""Results in Postgres."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from dataq_platform.catalog.asset import Stored
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.results.result import Result
+from dataq_platform.results.status import Status
+from dataq_platform.state.bulk import as_json, copy_rows
+from dataq_platform.state.database import Connection
+
+_COLUMNS = (
+    "suite, id, at, run_id, asset_id, check_name, kind, status, metric, observed, failing_rows, total_rows, "
+    "partition, message, columns, details"
+)
+SELECT_RESULTS = "SELECT r.*, a.namespace, a.name FROM result r JOIN asset a ON a.id = r.asset_id"
+
+
+def only_new(db: Connection, results: Sequence[Result]) -> list[Result]:
+    """Return the results, in order, whose id is neither stored nor earlier in the list."""
+    fresh: dict[tuple[str, str], Result] = {}
+    for result in results:
+        fresh.setdefault((result.suite, result.id), result)
+    known = db.execute(
+        """SELECT r.suite, r.id FROM json_array_elements(%s::json) key,
+               LATERAL (SELECT suite, id FROM result WHERE suite = key ->> 0 AND id = key ->> 1 LIMIT 1) r""",
+        [as_json(list(fresh))],
+    )
+    for key in known:
+        del fresh[key.suite, key.id]
+    return list(fresh.values())
+
+
+def store_results(db: Connection, results: Sequence[Result], stored: Mapping[AssetId, Stored]) -> None:
+    rows = (
+        (
+            *(r.suite, r.id, r.at, r.run_id, stored[r.asset].id, r.check, r.kind, r.status.value, r.metric),
+            None if r.observed is None else as_json(r.observed),
+            *(r.failing_rows, r.total_rows, r.partition, r.message),
+            list(r.columns) if r.columns else None,
+            as_json(dict(r.details)) if r.details else None,
+        )
+        for r in results
+    )
+    copy_rows(db, f"result ({_COLUMNS})", rows)
+
+
+def as_result(row: Any) -> Result:
+    """Build a result from a row of `SELECT_RESULTS`."""
+    return Result(
+        id=row.id,
+        at=row.at,
+        suite=row.suite,
+        run_id=row.run_id,
+        asset=AssetId(row.namespace, row.name),
+        check=row.check_name,
+        kind=row.kind,
+        status=Status(row.status),
+        metric=row.metric,
+        observed=row.observed,
+        failing_rows=row.failing_rows,
+        total_rows=row.total_rows,
+        partition=row.partition,
+        message=row.message,
+        columns=tuple(row.columns or ()),
+        details=row.details or {},
+    )
+
+
+def load_result(db: Connection, suite: str, result_id: str) -> Result | None:
+    row = db.execute(f"{SELECT_RESULTS} WHERE r.suite = %s AND r.id = %s", [suite, result_id]).fetchone()
+    return as_result(row) if row else None
+
+
+def results_of_runs(db: Connection, run_ids: Sequence[str]) -> list[Result]:
+    rows = db.execute(f"{SELECT_RESULTS} WHERE r.run_id = ANY(%s) ORDER BY r.seq", [list(run_ids)])
+    return [as_result(row) for row in rows]
+
+
+def check_history(db: Connection, group_id: int, check: str, *, until: datetime, limit: int) -> list[Result]:
+    """Return a check's last results up to a time, oldest first."""
+    rows = db.execute(
+        """SELECT r.*, a.namespace, a.name FROM asset a, LATERAL (
+               SELECT * FROM result WHERE asset_id = a.id AND check_name = %(check)s AND at <= %(until)s
+               ORDER BY at DESC LIMIT %(limit)s) r
+           WHERE a.group_id = %(group)s ORDER BY r.at DESC, r.seq DESC LIMIT %(limit)s""",
+        {"group": group_id, "check": check, "until": until, "limit": limit},
+    )
+    return [as_result(row) for row in reversed(rows.fetchall())]
+
+
+def latest_results(
+    db: Connection, group_id: int, *, until: datetime, partition: str | None = None
+) -> list[Result]:
+    """Return the newest result of each live check on an asset; given a partition, of it or of the whole table."""
+    rows = db.execute(
+        """SELECT DISTINCT ON (k.name) r.*, a.namespace, a.name
+           FROM asset a JOIN known_check k ON k.asset_id = a.id AND NOT k.retired, LATERAL (
+               SELECT * FROM result WHERE asset_id = a.id AND check_name = k.name AND at <= %(until)s
+                   AND coalesce(partition = %(partition)s, true)
+               ORDER BY at DESC, seq DESC LIMIT 1) r
+           WHERE a.group_id = %(group)s ORDER BY k.name, r.at DESC""",
+        {"group": group_id, "until": until, "partition": partition},
+    )
+    return [as_result(row) for row in rows]
+
+
+def all_results(db: Connection) -> Iterator[Result]:
+    with db.transaction(), db.cursor("all_results") as cursor:
+        cursor.itersize = 10_000
+        yield from map(as_result, cursor.execute(f"{SELECT_RESULTS} ORDER BY r.seq"))

@@ -1,0 +1,148 @@
+"""Where each check stands: its newest verdict on each partition, its last pass and its run of errors."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from dataq_platform.results.result import Result
+from dataq_platform.results.status import Status
+from dataq_platform.state.bulk import as_json
+from dataq_platform.state.database import Connection
+
+CheckKey = tuple[int, str]
+"""An asset's group, and a check's name."""
+
+
+class Verdict(NamedTuple):
+    status: Status
+    at: datetime
+    metric: float | None = None
+
+
+@dataclass(slots=True)
+class Standing:
+    """A working copy of one check's state while a batch is recorded."""
+
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    last_at: datetime | None = None
+    error_streak: int = 0
+    passed_at: datetime | None = None
+    passed_run: str | None = None
+    _newest: tuple[int, Result] | None = None
+    _changed: dict[tuple[int, str], Verdict] = field(default_factory=dict)
+
+    def note(self, asset_id: int, result: Result, *, current: bool) -> None:
+        """Take in a result. `current` says that it is now the verdict on its partition."""
+        if current:
+            partition = result.partition or ""
+            verdict = Verdict(result.status, result.at, result.metric)
+            self.verdicts[partition] = self._changed[asset_id, partition] = verdict
+        if result.status is Status.PASS and (self.passed_at is None or result.at > self.passed_at):
+            self.passed_at, self.passed_run = result.at, result.run_id
+        if self.last_at is None or result.at >= self.last_at:
+            self.last_at, self._newest = result.at, (asset_id, result)
+            self.error_streak = self.error_streak + 1 if result.status is Status.ERROR else 0
+
+
+def load_standings(db: Connection, wanted: Collection[tuple[int, str, str]]) -> dict[CheckKey, Standing]:
+    """Load checks, with their verdicts on the partitions named in (group, check, partition)."""
+    standings = {(group, check): Standing() for group, check, _ in wanted}
+    checks = db.execute(
+        """SELECT a.group_id, k.* FROM json_array_elements(%s::json) key,
+               LATERAL (SELECT id, group_id FROM asset WHERE group_id = (key ->> 0)::bigint OFFSET 0) a,
+               LATERAL (SELECT * FROM known_check WHERE asset_id = a.id AND name = key ->> 1 LIMIT 1) k
+           ORDER BY k.last_at""",
+        [as_json(list(standings))],
+    ).fetchall()
+    for row in checks:
+        standings[row.group_id, row.name] = Standing(
+            {}, row.last_at, row.error_streak, row.passed_at, row.passed_run
+        )
+    known = {(row.group_id, row.name) for row in checks}
+    verdicts = db.execute(
+        """SELECT a.group_id, v.* FROM json_array_elements(%s::json) key,
+               LATERAL (SELECT id, group_id FROM asset WHERE group_id = (key ->> 0)::bigint OFFSET 0) a,
+               LATERAL (SELECT * FROM verdict
+                        WHERE asset_id = a.id AND check_name = key ->> 1 AND partition = key ->> 2 LIMIT 1) v
+           ORDER BY v.at, v.status <> 'pass'""",
+        [as_json([key for key in wanted if key[:2] in known])],
+    )
+    for row in verdicts:
+        verdict = Verdict(Status(row.status), row.at, row.metric)
+        standings[row.group_id, row.check_name].verdicts[row.partition] = verdict
+    return standings
+
+
+def save_standings(db: Connection, standings: dict[CheckKey, Standing]) -> None:
+    checks = [
+        {
+            "asset_id": standing._newest[0],
+            "name": name,
+            "suite": standing._newest[1].suite,
+            "kind": standing._newest[1].kind,
+            "last_status": standing._newest[1].status.value,
+            "last_at": standing.last_at,
+            "error_streak": standing.error_streak,
+            "passed_at": standing.passed_at,
+            "passed_run": standing.passed_run,
+            "retired": False,
+        }
+        for (_, name), standing in standings.items()
+        if standing._newest
+    ]
+    db.execute(
+        """INSERT INTO known_check SELECT * FROM json_populate_recordset(NULL::known_check, %s::json)
+           ON CONFLICT (asset_id, name) DO UPDATE SET
+               (suite, kind, last_status, last_at, error_streak, passed_at, passed_run, retired) = (
+                   excluded.suite, excluded.kind, excluded.last_status, excluded.last_at, excluded.error_streak,
+                   excluded.passed_at, excluded.passed_run, false)""",
+        [as_json(checks)],
+    )
+    verdicts = [
+        {"asset_id": asset, "check_name": name, "partition": partition, **verdict._asdict()}
+        for (_, name), standing in standings.items()
+        for (asset, partition), verdict in standing._changed.items()
+    ]
+    db.execute(
+        """INSERT INTO verdict SELECT * FROM json_populate_recordset(NULL::verdict, %s::json)
+           ON CONFLICT (asset_id, check_name, partition) DO UPDATE SET
+               (status, at, metric) = (excluded.status, excluded.at, excluded.metric)""",
+        [as_json(verdicts)],
+    )
+
+
+class LiveCheck(NamedTuple):
+    asset_id: int
+    group_id: int
+    name: str
+    suite: str
+    last_at: datetime
+
+
+def live_checks(db: Connection, suites: Collection[str]) -> list[LiveCheck]:
+    rows = db.execute(
+        """SELECT k.asset_id, a.group_id, k.name, k.suite, k.last_at FROM known_check k
+           JOIN asset a ON a.id = k.asset_id WHERE NOT k.retired AND k.suite = ANY(%s)""",
+        [list(suites)],
+    )
+    return [LiveCheck(*row) for row in rows]
+
+
+def forget_check(db: Connection, asset_id: int, name: str) -> None:
+    """Take a check out of health. Its results stay."""
+    db.execute(
+        "UPDATE known_check SET retired = true, error_streak = 0 WHERE (asset_id, name) = (%s, %s)",
+        [asset_id, name],
+    )
+    db.execute("DELETE FROM verdict WHERE (asset_id, check_name) = (%s, %s)", [asset_id, name])
+
+
+def checked_groups(db: Connection, group_ids: Collection[int]) -> set[int]:
+    """Return those of the assets that have a check besides DataQ's own monitors."""
+    rows = db.execute(
+        """SELECT DISTINCT a.group_id FROM asset a WHERE a.group_id = ANY(%s::bigint[]) AND EXISTS (
+               SELECT FROM known_check WHERE asset_id = a.id AND NOT retired AND NOT starts_with(name, 'dataq:'))""",
+        [list(group_ids)],
+    )
+    return {row.group_id for row in rows}

@@ -1,0 +1,30 @@
+"""Small named values that outlive a process: where a reader has got to, when periodic work last ran."""
+
+from datetime import timedelta
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from dataq_platform.state.database import Connection, scalar
+
+
+def read_bookmark(db: Connection, name: str) -> Any:
+    return scalar(db, "SELECT value FROM bookmark WHERE name = %s", [name])
+
+
+def write_bookmark(db: Connection, name: str, value: Any) -> None:
+    db.execute(
+        "INSERT INTO bookmark VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        [name, Jsonb(value)],
+    )
+
+
+def take_turn(db: Connection, name: str, every: timedelta) -> bool:
+    """Return True at most once per interval, across all processes."""
+    taken = scalar(
+        db,
+        """INSERT INTO bookmark VALUES (%s, to_jsonb(now())) ON CONFLICT (name) DO UPDATE SET value = excluded.value
+           WHERE (bookmark.value #>> '{}')::timestamptz <= now() - %s RETURNING true""",
+        [f"turn:{name}", every],
+    )
+    return bool(taken)
