@@ -16,6 +16,25 @@ if TYPE_CHECKING:
     from dataq_platform.lake.lake import Lake
 
 
+# DuckLake misses a NaN that is not in a file's last row group, and skips a file of 1 and NaN for `x <> 1`.
+# So, within each commit, every floating-point column is marked as one that may hold NaN.
+_DISTRUST_FLOATS = """
+CREATE OR REPLACE FUNCTION dataq_lake.may_hold_nan() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.contains_nan := true;
+    IF NEW.min_value::float8 = NEW.max_value::float8 THEN
+        NEW.min_value := NULL;
+        NEW.max_value := NULL;
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER may_hold_nan BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_file_column_stats
+    FOR EACH ROW WHEN (NEW.contains_nan IS NOT NULL) EXECUTE FUNCTION dataq_lake.may_hold_nan();
+CREATE TRIGGER may_hold_nan BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_table_column_stats
+    FOR EACH ROW WHEN (NEW.contains_nan IS NOT NULL) EXECUTE FUNCTION dataq_lake.may_hold_nan();
+"""
+
+
 def attach(lake: "Lake", connection: DuckDBPyConnection, *, read_only: bool) -> None:
     """Attach the catalog as `lake`, making it or following its files to a new place if need be."""
     for name in ("postgres_scanner", "ducklake"):
@@ -41,6 +60,8 @@ def attach(lake: "Lake", connection: DuckDBPyConnection, *, read_only: bool) -> 
             if (stored := _stored_path(lake)) is None:
                 connection.execute(f"{statement})")
                 connection.execute("CALL lake.set_option('data_inlining_row_limit', 0); DETACH lake")
+                with lake.database.connection() as db, db.transaction():
+                    db.execute(_DISTRUST_FLOATS)
             elif stored != lake.base_path:
                 _follow(lake, connection, stored)
     connection.execute(f"{statement}, READ_ONLY)" if read_only else f"{statement})")
@@ -55,7 +76,8 @@ def lock_down(connection: DuckDBPyConnection, base_path: str) -> None:
 
 def _stored_path(lake: "Lake") -> str | None:
     with lake.database.connection() as db:
-        if scalar(db, "SELECT to_regclass('dataq_lake.ducklake_metadata')") is None:
+        # Made last, so a catalog whose making was cut short is finished by the next attach.
+        if scalar(db, "SELECT to_regproc('dataq_lake.may_hold_nan')") is None:
             return None
         return str(scalar(db, "SELECT value FROM dataq_lake.ducklake_metadata WHERE key = 'data_path'"))
 

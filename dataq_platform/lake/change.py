@@ -1,16 +1,16 @@
 """The statements of one write. They run inside its transaction, and check the rows as they stream past."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from duckdb import DuckDBPyConnection, sqltypes
+from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
 from dataq_platform.errors import InputError, did_you_mean
 from dataq_platform.lake.incoming import Incoming
 from dataq_platform.lake.names import TableName, fold, literal, quote
 from dataq_platform.lake.partition import KEY_COLUMN, Partition
-from dataq_platform.lake.schema import Column, common_type, plan_columns, settled, storable
+from dataq_platform.lake.schema import WAY_OUT, Column, clash, plan_columns, storable
 
 _STAGED = "temp.main.dataq_staged"
 
@@ -36,8 +36,7 @@ def apply(connection: DuckDBPyConnection, change: Change, incoming: Incoming, *,
     if exists and not (change.is_whole and change.allow_schema_change):
         relation = connection.sql(f"FROM {target}")
         stored = dict(zip(relation.columns, relation.types, strict=True))
-    blank = _blank_columns(connection, target, stored, incoming.types)
-    columns = plan_columns(stored, incoming.types, blank)
+    columns = plan_columns(stored, incoming.types, lambda condition: _any(connection, target, condition))
     rows = f"SELECT {', '.join(map(_converted, columns))} FROM {incoming.sql}"
     scope = "true"
     if change.partition:
@@ -47,16 +46,15 @@ def apply(connection: DuckDBPyConnection, change: Change, incoming: Incoming, *,
         rows = f"FROM ({rows}) WHERE CASE WHEN {scope} THEN true ELSE {_stray(change.partition)} END"
     if change.mode == "merge" or (exists and incoming.reads_target):
         # A merge reads its rows twice, and SQL that reads the table must see it as it was.
-        connection.execute(f"CREATE TABLE {_STAGED} AS {rows}")
+        connection.execute(f"CREATE TEMP TABLE {_STAGED} AS {rows}")
         rows = f"FROM {_STAGED}"
     if change.mode == "merge":
         _check_key(connection, change.key, columns)
     if change.is_whole or not exists:
         # Unlike DELETE this scans nothing, and works when an old file is lost. Old snapshots stay readable.
-        definitions = ", ".join(f"{quote(column.name)} {column.type}" for column in columns)
-        connection.execute(f"CREATE OR REPLACE TABLE {target} ({definitions})")
+        _create(connection, target, columns)
     else:
-        _evolve(connection, target, columns, blank)
+        _evolve(connection, target, columns)
         if change.mode == "merge":
             same = " AND ".join(f"old.{quote(name)} = new.{quote(name)}" for name in change.key)
             matched = f"EXISTS (FROM {_STAGED} AS new WHERE {same})"
@@ -66,23 +64,8 @@ def apply(connection: DuckDBPyConnection, change: Change, incoming: Incoming, *,
     return int(connection.execute(f"INSERT INTO {target} BY NAME {rows}").fetchall()[0][0])
 
 
-def _blank_columns(
-    connection: DuckDBPyConnection,
-    target: str,
-    stored: Mapping[str, DuckDBPyType],
-    incoming: Mapping[str, DuckDBPyType],
-) -> list[str]:
-    """Return the columns whose type changes but that hold no value yet, so that their type was only a guess."""
-    arriving = {fold(name): storable(type_, name) for name, type_ in incoming.items()}
-    return [
-        name
-        for name, old in stored.items()
-        if fold(name) in arriving
-        and common_type(old, arriving[fold(name)]) is None
-        and not connection.execute(
-            f"SELECT 1 FROM {target} WHERE {quote(name)} IS NOT NULL LIMIT 1"
-        ).fetchall()
-    ]
+def _any(connection: DuckDBPyConnection, table: str, condition: str) -> bool:
+    return bool(connection.execute(f"SELECT 1 FROM {table} WHERE {condition} LIMIT 1").fetchall())
 
 
 def _converted(column: Column) -> str:
@@ -91,12 +74,18 @@ def _converted(column: Column) -> str:
     if str(column.incoming) == str(column.type):
         return name
     cast = f"TRY_CAST({name} AS {column.type})"
-    if column.incoming == sqltypes.SQLNULL:
-        return f"{cast} AS {name}"
-    start = literal(f'column "{column.name}" is {column.type} in the table, which cannot hold the value ')
-    refusal = f"error({start} || left({name}::VARCHAR, 80) || '.')"
-    same = f"TRY_CAST({cast} AS {settled(column.incoming)}) IS NOT DISTINCT FROM {name}"
-    return f"CASE WHEN {same} THEN {cast} ELSE {refusal} END AS {name}"
+    faults = [f"TRY_CAST({cast} AS {column.incoming}) IS DISTINCT FROM {name}"]
+    problem = f'column "{column.name}" is {column.incoming}, and {column.type} cannot hold its value '
+    advice = "."
+    if column.stored is not None:
+        faults.append(clash(name, column.type, storable(column.incoming, column.name)))
+        problem = (
+            f'column "{column.name}" is {column.stored} in the table but {column.incoming} in the data, and '
+            "cannot hold the value "
+        )
+        advice = f". Cast it. {WAY_OUT}"
+    refusal = f"error({literal(problem)} || left({name}::VARCHAR, 80) || {literal(advice)})"
+    return f"CASE WHEN {' OR '.join(faults)} THEN {refusal} ELSE {cast} END AS {name}"
 
 
 def _stray(partition: Partition) -> str:
@@ -116,7 +105,7 @@ def _check_key(connection: DuckDBPyConnection, key: Sequence[str], columns: Sequ
             raise InputError(
                 f'the merge key "{name}" is not a column of the data.{did_you_mean(name, names)}'
             )
-        if connection.execute(f"SELECT 1 FROM {_STAGED} WHERE {quote(name)} IS NULL LIMIT 1").fetchall():
+        if _any(connection, _STAGED, f"{quote(name)} IS NULL"):
             raise InputError(f'the merge key "{name}" is null in some rows, which could never be matched.')
     listed = ", ".join(map(quote, key))
     shown = f"left(concat_ws(', ', {listed}), 200)"
@@ -127,14 +116,21 @@ def _check_key(connection: DuckDBPyConnection, key: Sequence[str], columns: Sequ
         )
 
 
-def _evolve(
-    connection: DuckDBPyConnection, target: str, columns: Sequence[Column], blank: Sequence[str]
-) -> None:
+def _create(connection: DuckDBPyConnection, target: str, columns: Sequence[Column]) -> None:
+    definitions = ", ".join(f"{quote(column.name)} {column.type}" for column in columns)
+    connection.execute(f"CREATE OR REPLACE TABLE {target} ({definitions})")
+
+
+def _evolve(connection: DuckDBPyConnection, target: str, columns: Sequence[Column]) -> None:
+    if any(column.guessed for column in columns):  # DuckLake alters a type only to widen it.
+        connection.execute(f"CREATE TEMP TABLE dataq_kept AS FROM {target}")
+        _create(connection, target, columns)
+        connection.execute(f"INSERT INTO {target} BY NAME FROM temp.main.dataq_kept")
+        return
     for column in columns:
-        name = quote(column.name)
-        if column.name in blank:
-            connection.execute(f"ALTER TABLE {target} DROP COLUMN {name}")
-        if column.stored is None or column.name in blank:
-            connection.execute(f"ALTER TABLE {target} ADD COLUMN {name} {column.type}")
+        if column.stored is None:
+            connection.execute(f"ALTER TABLE {target} ADD COLUMN {quote(column.name)} {column.type}")
         elif str(column.stored) != str(column.type):
-            connection.execute(f"ALTER TABLE {target} ALTER COLUMN {name} SET TYPE {column.type}")
+            connection.execute(
+                f"ALTER TABLE {target} ALTER COLUMN {quote(column.name)} SET TYPE {column.type}"
+            )

@@ -96,7 +96,7 @@ def _from_pandas(frame: Any) -> pa.Table:
     series = [
         (name, values)
         for name, values in named
-        if list(frame.columns).count(name) != 1 or not values.equals(type(values)(frame[name]))
+        if list(frame.columns).count(name) != 1 or not values.equals(frame.set_index(name).index)
     ]
     series += list(frame.items())
     arrays = []
@@ -141,6 +141,8 @@ def _storable(type_: pa.DataType, column: str) -> pa.DataType:
 
 def _cast(array: pa.Array, field: pa.Field) -> pa.Array:
     try:
+        if "decimal128(38, 0)" in str(array.type):  # DuckDB labels its 39-digit integers so.
+            array.validate(full=True)
         return array if array.type == field.type else array.cast(field.type, safe=True)
     except pa.ArrowException as error:
         finer = "would lose data" in str(error)

@@ -37,6 +37,7 @@ class ColumnStatistics:
     min: str | None
     max: str | None
     contains_nan: bool | None
+    """True for every floating-point column: it may hold NaN, since DuckLake's own record of that is unsound."""
 
 
 @dataclass(frozen=True, slots=True)

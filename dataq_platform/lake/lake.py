@@ -77,11 +77,11 @@ class Lake:
 
     def _cursor(self, *, read_only: bool) -> DuckDBPyConnection:
         try:
-            return self._database(read_only).root.cursor().execute("USE lake")
+            return self._database(read_only).root.cursor().execute("USE lake.main")
         except duckdb.Error:  # An internal error leaves the whole database unusable.
             self._attached.pop(read_only, None)
         try:
-            return self._database(read_only).root.cursor().execute("USE lake")
+            return self._database(read_only).root.cursor().execute("USE lake.main")
         except duckdb.Error as error:
             raise UnavailableError(f"The lake cannot be opened: {one_line(error)}") from None
 

@@ -1,6 +1,6 @@
 """The rules for a table's columns: which types the lake stores, and how a write may change them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,9 @@ from duckdb import sqltypes
 from duckdb.sqltypes import DuckDBPyType as Type
 
 from dataq_platform.errors import InputError
-from dataq_platform.lake.names import fold
+from dataq_platform.lake.names import fold, literal, quote
+
+WAY_OUT = "To change the table's shape, replace all of it with dataq/allow_schema_change set."
 
 _BITS = {"tinyint": 8, "smallint": 16, "integer": 32, "bigint": 64}
 _RANGES = {name: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for name, bits in _BITS.items()}
@@ -27,7 +29,6 @@ _PLAIN = {
     "date",
     "time",
     "timestamp with time zone",
-    "null",
 }
 _NESTED = ("list", "struct", "map")
 # DuckLake reads these from a file as its own bookkeeping.
@@ -42,6 +43,8 @@ class Column:
     type: Type
     incoming: Type
     stored: Type | None
+    guessed: bool = False
+    """The stored type came from data with nothing but nulls, and now gives way."""
 
 
 def unstorable(column: str, type_: str, advice: str) -> InputError:
@@ -65,8 +68,8 @@ def check_names(names: Sequence[str], inside: str | None = None) -> None:
 
 
 def storable(type_: Type, column: str) -> Type:
-    """Return the type in which the lake keeps such values. A type that says only NULL is left open."""
-    kind = _kind(type_)
+    """Return the type in which the lake keeps such values."""
+    kind = type_.id
     if kind in ("hugeint", "uhugeint"):  # Every sum of integers is one, and Parquet would get it as a double.
         return duckdb.decimal_type(38, 0)
     if kind == "enum":
@@ -77,6 +80,8 @@ def storable(type_: Type, column: str) -> Type:
         if kind == "struct":
             check_names([name for name, _ in type_.children], inside=column)
         return _built(kind, {name: storable(part, column) for name, part in _parts(type_).items()})
+    if type_ == sqltypes.SQLNULL:
+        return sqltypes.INTEGER
     if kind not in _PLAIN:
         advice = (
             "Store a number of seconds or microseconds." if kind == "interval" else "Cast it to another type."
@@ -86,48 +91,63 @@ def storable(type_: Type, column: str) -> Type:
 
 
 def plan_columns(
-    stored: Mapping[str, Type], incoming: Mapping[str, Type], blank: Sequence[str] = ()
+    stored: Mapping[str, Type], incoming: Mapping[str, Type], exists: Callable[[str], bool]
 ) -> list[Column]:
-    """Return the columns that hold both the stored and the new rows. Those in `blank` have only NULLs so far."""
+    """Return the columns that hold the stored and the new rows. `exists` tests stored rows for a condition."""
     arriving = {fold(name): type_ for name, type_ in incoming.items()}
-    way_out = "To change the table's shape, replace all of it with dataq/allow_schema_change set."
     planned = []
     for name, old in stored.items():
         if (new := arriving.pop(fold(name), None)) is None:
-            raise InputError(f'column "{name}" is in the table but not in the data. {way_out}')
+            raise InputError(f'column "{name}" is in the table but not in the data. {WAY_OUT}')
         wanted = storable(new, name)
-        type_ = common_type(old, wanted) or (settled(wanted) if name in blank else None)
-        if type_ is None:
-            raise InputError(
-                f'column "{name}" is {old} in the table but {new} in the data. Cast it. {way_out}'
-            )
-        planned.append(Column(name, type_, new, old))
+        kept, adopted = (_common(name, old, wanted, adopt) for adopt in (False, True))
+        guessed = str(kept) != str(adopted) and not exists(clash(quote(name), old, wanted))
+        planned.append(Column(name, adopted if guessed else kept, new, old, guessed))
     added = [(name, new) for name, new in incoming.items() if fold(name) in arriving]
-    return planned + [Column(name, settled(storable(new, name)), new, None) for name, new in added]
+    return planned + [Column(name, storable(new, name), new, None) for name, new in added]
 
 
-def common_type(old: Type, new: Type) -> Type | None:
-    """Return the stored type, or a wider one that keeps every stored value. New values are checked one by one."""
-    was, now = _kind(old), _kind(new)
-    if now == "null" or str(old) == str(new):
-        return old
-    if was == now and was in _NESTED:
+def clash(value: str, old: Type, new: Type) -> str:
+    """Return SQL for whether a value holds anything but NULL at a place where the two types disagree."""
+    if old.id == new.id == "list":
+        inner = clash("item", _parts(old)["child"], _parts(new)["child"])
+        return f"len(list_filter({value}, lambda item: {inner})) > 0"
+    if old.id == new.id == "struct":
+        arriving = {fold(name): part for name, part in _parts(new).items()}
+        fields = [
+            (f"({value})[{literal(name)}]", part, arriving[fold(name)]) for name, part in _parts(old).items()
+        ]
+        return f"({' OR '.join(clash(*field) for field in fields)})"
+    return "false" if _agree(old, new) else f"{value} IS NOT NULL"
+
+
+def _agree(old: Type, new: Type) -> bool:
+    if old.id == new.id == "map":
+        return all(map(_agree, _parts(old).values(), _parts(new).values()))
+    kin = any({old.id, new.id} <= {*family} for family in (_NUMBERS, _CLOCKS, ("varchar", "uuid")))
+    return kin or str(old) == str(new)
+
+
+def _common(column: str, old: Type, new: Type, adopt: bool) -> Type:
+    """Return the stored type, or a wider one that keeps every stored value. New values are checked singly."""
+    if old.id == new.id and old.id in ("list", "struct"):
         arriving = {fold(name): (name, part) for name, part in _parts(new).items()}
         parts = {}
         for name, part in _parts(old).items():
-            found = arriving.pop(fold(name), None)
-            if found is None or (both := common_type(part, found[1])) is None:
-                return None
-            parts[name] = both
-        return _built(was, parts | {name: settled(part) for name, part in arriving.values()})
-    if was in _NUMBERS and now in _NUMBERS:
-        return _wider_number(old, new)
-    if was in _CLOCKS and now in _CLOCKS:
+            if (found := arriving.pop(fold(name), None)) is None:
+                raise InputError(
+                    f'column "{column}" has a field "{name}" in the table but not in the data. {WAY_OUT}'
+                )
+            parts[name] = _common(column, part, found[1], adopt)
+        return _built(old.id, parts | dict(arriving.values()))
+    if not _agree(old, new):
+        # These are the types that DuckDB and pandas give to a column of nothing but nulls.
+        return new if adopt and old.id in ("integer", "double") else old
+    if old.id in _CLOCKS:
         # Nanoseconds do not reach every year that the table may hold.
-        return max(
-            old, sqltypes.TIMESTAMP if now == "timestamp_ns" else new, key=lambda t: _CLOCKS.index(t.id)
-        )
-    return old if {was, now} <= {"varchar", "uuid"} else None
+        finest = sqltypes.TIMESTAMP if new.id == "timestamp_ns" else new
+        return max(old, finest, key=lambda type_: _CLOCKS.index(type_.id))
+    return _wider_number(old, new)
 
 
 def _wider_number(old: Type, new: Type) -> Type:
@@ -142,17 +162,6 @@ def _wider_number(old: Type, new: Type) -> Type:
     if old.id in _RANGES and new.id in _EXACT_IN:
         return new if _RANGES[old.id][1] <= _EXACT_IN[new.id] else old
     return new if (old.id, new.id) == ("float", "double") else old
-
-
-def settled(type_: Type) -> Type:
-    """Settle a type that says only NULL, as DuckDB does."""
-    if (kind := _kind(type_)) in _NESTED:
-        return _built(kind, {name: settled(part) for name, part in _parts(type_).items()})
-    return sqltypes.INTEGER if kind == "null" else type_
-
-
-def _kind(type_: Type) -> str:
-    return str(type_.id).strip('"')
 
 
 def _parts(type_: Type) -> dict[str, Any]:

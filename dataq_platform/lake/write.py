@@ -63,7 +63,9 @@ def write(
             schema = _schema(connection, table)
             message = f"{mode} {table}" + (f" [{partition}]" if partition else "")
             stamp = history.stamp(table, run_id, mode, partition)
-            connection.execute("CALL lake.set_commit_message('dataq', ?, extra_info => ?)", [message, stamp])
+            connection.execute(
+                "CALL ducklake_set_commit_message('lake', 'dataq', ?, extra_info => ?)", [message, stamp]
+            )
             connection.commit()
             # DuckLake's own "last committed snapshot" may be another thread's.
             own = history.snapshots(lake, table, after=before, limit=1)
