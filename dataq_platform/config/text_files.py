@@ -1,0 +1,39 @@
+"""The `read` key: how to read a text file that can be read in more than one way."""
+
+import codecs
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from dataq_platform.config.model import Model
+
+
+class ReadOptions(Model):
+    """Each is worked out from the file unless it is set."""
+
+    delimiter: str | None = None
+    """One character, or `tab`."""
+    encoding: str | None = None
+    header_line: Annotated[int, Field(ge=0)] | None = None
+    """The line that names the columns. With 0 there is none, and they are `column1`, `column2` and so on."""
+    decimal: Literal["point", "comma"] | None = None
+    date_order: Literal["day_first", "month_first"] | None = None
+    text_columns: tuple[str, ...] = ()
+    """Columns that stay text, whatever they look like."""
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, delimiter: str | None) -> str | None:
+        delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
+        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
+            raise ValueError('should be one character other than a quote or a line end, or "tab"')
+        return delimiter
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")  # Refuses codecs that are not for text, such as zlib.
+            return codecs.lookup(encoding).name if encoding else None
+        except (LookupError, ValueError):
+            raise ValueError(f'"{encoding}" is not an encoding. Write one such as utf-8 or cp1252') from None

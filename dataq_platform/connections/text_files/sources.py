@@ -1,0 +1,89 @@
+"""Several text files as one table of text, joined by column name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import duckdb
+
+from dataq_platform.config.text_files import ReadOptions
+from dataq_platform.connections.text_files.delimited import read_delimited
+from dataq_platform.connections.text_files.files import TextFile, open_text_file
+from dataq_platform.connections.text_files.json_records import json_start, merge_structures, read_json
+from dataq_platform.connections.text_files.raw import Holds, RawColumn, RawTable
+from dataq_platform.errors import InputError
+from dataq_platform.lake.names import fold, literal
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    parts: tuple[str, ...]
+    """One query for each file, all with the same columns: c0, c1 and so on, then `blank`."""
+    columns: tuple[RawColumn, ...]
+    files: tuple[TextFile, ...]
+    delimiters: set[str | None]
+    notes: tuple[str, ...]
+
+
+def open_sources(
+    connection: duckdb.DuckDBPyConnection,
+    paths: Mapping[str, str],
+    scratch: Path,
+    null_values: Sequence[str],
+    options: ReadOptions,
+    *,
+    careful: bool,
+) -> Sources:
+    files, tables, notes = [], [], []
+    for path, name in paths.items():
+        file = open_text_file(Path(path), name, scratch, options.encoding, careful=careful)
+        try:
+            start = json_start(file)
+            table = (
+                read_json(connection, file, start, careful=careful)
+                if start
+                else read_delimited(file, options, careful=careful)
+            )
+        except UnicodeError:
+            raise InputError(
+                f"{name}: is not valid {file.encoding}. Name its encoding in read.encoding."
+            ) from None
+        files.append(file)
+        tables.append(table)
+        notes += [f"{name}: {note}" if len(paths) > 1 else note for note in (*file.notes, *table.notes)]
+    columns: dict[str, RawColumn] = {}
+    for column in (column for table in tables for column in table.columns):
+        columns[fold(column.name)] = _joined(columns.get(fold(column.name), column), column)
+    for file, table in zip(files, tables, strict=True):
+        own = {fold(column.name) for column in table.columns}
+        if lacking := [
+            column.name for key, column in columns.items() if key not in own and not column.unnamed
+        ]:
+            notes.append(f'{file.name}: has no column "{lacking[0]}", which is null for its rows.')
+    parts = tuple(_aligned(table, list(columns), null_values) for table in tables)
+    return Sources(
+        parts, tuple(columns.values()), tuple(files), {table.delimiter for table in tables}, tuple(notes)
+    )
+
+
+def _joined(first: RawColumn, later: RawColumn) -> RawColumn:
+    if first.holds is Holds.NOTHING or later.holds is Holds.NOTHING:
+        return replace(later, name=first.name) if first.holds is Holds.NOTHING else first
+    nested = merge_structures(first.nested, later.nested) if first.nested and later.nested else None
+    nested = None if nested == "JSON" else nested
+    return replace(first, holds=first.holds if first.holds is later.holds else Holds.ANYTHING, nested=nested)
+
+
+def _aligned(table: RawTable, keys: Sequence[str], null_values: Sequence[str]) -> str:
+    own = {fold(column.name): f"c{at}" for at, column in enumerate(table.columns)}
+    if null_values:
+        listed = ", ".join(map(literal, null_values))
+        own = {key: f"CASE WHEN {cell} NOT IN ({listed}) THEN {cell} END" for key, cell in own.items()}
+    cells = ", ".join(f"{own.get(key, 'NULL::VARCHAR')} AS c{at}" for at, key in enumerate(keys))
+    return f"SELECT {cells}, blank FROM ({table.sql}) AS file"
+
+
+def union(parts: Sequence[str]) -> str:
+    """Join queries as a balanced tree, since DuckDB limits how deep one may be."""
+    middle = len(parts) // 2
+    return f"({union(parts[:middle])}) UNION ALL ({union(parts[middle:])})" if middle else parts[0]
