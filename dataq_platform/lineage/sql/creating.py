@@ -48,10 +48,8 @@ def create(statement: Tokens, kind: int, session: Session) -> None:
     elif (original := _original(options, {"CLONE", "COPY"})) is not None:
         table = session.table(original)
         rows, reads = table.relation(), Reads({table})
-    elif (
-        options.word(len(options) - 1) == "AS"
-        or (statement.words[kind] == "VIEW"
-        and "USING" not in options.words)
+    elif options.word(len(options) - 1) == "AS" or (
+        statement.words[kind] == "VIEW" and "USING" not in options.words
     ):
         raise Unreadable("a query is missing")
     else:

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from dataq_platform.lineage.sql import filling, grammar, queries, salvage, writes
+from dataq_platform.lineage.sql import filling, grammar, queries, repairs, salvage, writes
 from dataq_platform.lineage.sql.limits import Unreadable
 from dataq_platform.lineage.sql.relations import Reads, Relation
 from dataq_platform.lineage.sql.scope import Scope
@@ -28,6 +28,16 @@ def run(statement: Tokens, session: Session) -> None:
     output = None
     if session.rules.grammar == "tsql":
         statement, output = _without_output(_without_procedure(statement))
+        if "SET" in statement.words:
+            statement = repairs.plain_assignments(statement)
+        if statement.word(0) == "DELETE":
+            statement = _plain_delete(statement)
+    if statement.at(0, "UPDATE", "("):
+        # An updatable subquery reads like an updatable CTE.
+        end = statement.closing(1) + 1
+        name = statement[:0] + "_rows" if statement.word(end) == "SET" else statement[end : end + 1]
+        rest = statement[statement.find({"SET"}) :]
+        statement = statement[:0] + "WITH" + name + "AS" + statement[1:end] + "UPDATE" + name + rest
     tree = salvage.parse(_table_as_select(statement), session.faults)
     if output:
         tree.meta["output"] = grammar.parse(output)
@@ -78,6 +88,12 @@ def _from_first(statement: Tokens) -> list[Tokens]:
         cut = branch.find(clauses | {"CLUSTER BY", "DISTRIBUTE BY", "WINDOW"}, branch.find({"SELECT"}))
         branches.append(statement[:start] + branch[:cut] + statement[start : inserts[0]] + branch[cut:])
     return branches
+
+
+def _plain_delete(statement: Tokens) -> Tokens:
+    """Drop the first FROM of `DELETE FROM t FROM t JOIN s`."""
+    froms = [position for position in statement.outermost() if statement.words[position] == "FROM"]
+    return statement[: froms[0]] + statement[froms[0] + 1 :] if len(froms) == 2 else statement
 
 
 def _without_procedure(statement: Tokens) -> Tokens:

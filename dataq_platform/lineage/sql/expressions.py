@@ -21,7 +21,7 @@ from dataq_platform.lineage.sql.relations import (
 )
 from dataq_platform.lineage.sql.scope import Scope
 
-_LEAVES = {exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean, exp.Parameter}
+_LEAVES = {exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean}
 _QUERIES = {exp.Select, exp.Subquery, exp.Union, exp.Intersect, exp.Except}
 # Functions whose first argument is a bare word such as `day`, which parses as a column.
 _UNIT_FIRST = {
@@ -160,6 +160,11 @@ def _numbered(node: exp.Expr, scope: Scope, qualifier: list[Name] | None = None)
     return origins_of(leading[-1:]) if known else NOTHING
 
 
+def _parameter(node: exp.Parameter, scope: Scope) -> Origins:
+    # Snowflake's `$2` is the second column; elsewhere it is a bound value.
+    return _numbered(node, scope) if scope.session.rules.grammar == "snowflake" else NOTHING
+
+
 def _starred(node: exp.Expr, scope: Scope) -> Origins:
     # count(*) counts rows and reads no column.
     return NOTHING if isinstance(node.parent, exp.Count) else origins_of(expand(node, scope) or ())
@@ -246,6 +251,7 @@ def _table_argument(node: exp.Table, scope: Scope) -> Origins:
 _SPECIAL: dict[type, Callable[[Any, Scope], Origins]] = {
     exp.Column: _column,
     exp.PositionalColumn: _numbered,
+    exp.Parameter: _parameter,
     exp.Star: _starred,
     exp.Columns: _starred,
     exp.Dot: _dot,

@@ -15,7 +15,7 @@ _REWRITES = [
         (r"(WITH (?:NO )?DATA|WITH NO SCHEMA BINDING|WITH READ ONLY|WITH (?:\S+ )?CHECK OPTION)", ""),
         (r"(WITH SCHEMA EVOLUTION|OVERRIDING \S+ VALUE)", ""),
         (
-            r"((?:LOG ERRORS|DISTRIBUTED (?:BY|RANDOMLY|REPLICATED)|WHERE CURRENT OF|EMIT CHANGES)(?: \S+)*)$",
+            r"((?:LOG ERRORS|DISTRIBUTED (?:BY|RANDOMLY|REPLICATED)|WHERE CURRENT OF)(?: \S+)*)$",
             "",
         ),
         (r"(RETURN(?:ING)? (?:\S+ )+?INTO(?: \S+)*)$", ""),
@@ -30,6 +30,9 @@ _REWRITES = [
         (rf"(REPLACE USING {_GROUP})", ""),
         (r"(SEARCH (?:DEPTH|BREADTH) FIRST BY (?:\S+ )+?SET \S+)", ""),
         (r"\) (CYCLE (?:\S+ )+?SET \S+(?: TO \S+ DEFAULT \S+)?(?: USING \S+)?)", ""),
+        (r"^MERGE .* (REMOVE DUPLICATES)$", "WHEN MATCHED THEN UPDATE SET *"),
+        (rf"INSERT (?:INTO )?(?:[#@] )?{_NAME} (WITH {_GROUP})", ""),
+        (r"[^] ] (: \d+)", "NULL"),
         (r"(ORDER SIBLINGS BY)", "ORDER BY"),
         (rf"(AS OF (?:SCN|TIMESTAMP) (?:{_GROUP}|\S+(?: {_GROUP})?(?: - INTERVAL \S+ \S+| - \S+)?))", ""),
         (r"(?:FROM|JOIN) (STREAM) [^( ]\S*", ""),
@@ -51,7 +54,7 @@ _REWRITES = [
 
 def repair(statement: Tokens) -> Tokens:
     """Drop or simplify every clause that is known to trouble the grammar."""
-    statement = _plain_assignments(statement)
+    statement = _explicit_unnests(statement)
     text = " ".join(statement.words)
     for pattern, replacement in _REWRITES:
         matches = list(pattern.finditer(text))
@@ -76,7 +79,20 @@ def _replaced(statement: Tokens, matches: list[re.Match[str]], replacement: str)
     return result + statement[kept:]
 
 
-def _plain_assignments(statement: Tokens) -> Tokens:
+def _explicit_unnests(statement: Tokens) -> Tokens:
+    """Turn `t.items i WITH OFFSET` into `UNNEST(t.items) i WITH OFFSET`."""
+    for position in reversed(range(len(statement))):
+        if statement.at(position, "WITH", "OFFSET"):
+            start = position
+            while statement.word(start - 1) not in (",", "JOIN", "FROM", ")", ""):
+                start -= 1
+            if statement.word(start - 1) != ")" and statement.word(start + 1) == ".":
+                end = statement.path(start)[1]
+                statement = statement[:start] + "UNNEST(" + statement[start:end] + ")" + statement[end:]
+    return statement
+
+
+def plain_assignments(statement: Tokens) -> Tokens:
     """Turn `a += b` into `a = a + b`."""
     for position in reversed(range(2, len(statement))):
         if statement.words[position] == "=" and statement.words[position - 1] in (
@@ -93,5 +109,9 @@ def _plain_assignments(statement: Tokens) -> Tokens:
             while statement.word(start - 1) in (".", "@"):
                 start -= 2 if statement.word(start - 1) == "." else 1
             operand = statement[start:position]
+            clause = statement.find({"SET"})
+            if len(operand) == 2 and statement.word(clause - 2) in ("UPDATE", "."):
+                # The column is the target's, which a bare name in a join would not show.
+                operand = statement[clause - 1 : clause] + "." + operand
             statement = statement[: position - 1] + "=" + operand + statement[position + 1 :]
     return statement

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from dataq_platform.lineage.sql import grammar, repairs
 from dataq_platform.lineage.sql.limits import Unreadable
-from dataq_platform.lineage.sql.tokens import QUOTED, Tokens
+from dataq_platform.lineage.sql.tokens import Tokens
 
 _LISTS = {"SELECT", "GROUP BY", "ORDER BY", "SET"}
 _CONDITIONS = {"WHERE", "ON", "HAVING", "QUALIFY"}
@@ -59,8 +59,7 @@ def _blanked(statement: Tokens, fault: int) -> Tokens | None:
         if clause == "SET":
             blank = piece[: piece.find({"="}) + 1] + "NULL"
         elif clause == "SELECT" and piece.word(len(piece) - 2) == "AS":
-            if piece.words[-1] == QUOTED or piece.words[-1].isidentifier():
-                blank += piece[-2:]
+            blank += piece[-2:]
         return statement[: opening + 1 + start] + blank + statement[opening + 1 + stop :]
     return None
 

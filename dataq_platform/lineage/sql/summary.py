@@ -61,7 +61,8 @@ def summarise(session: Session, error: str | None) -> Parsed:
         sources |= read
         influences |= picking
         if isinstance(target, str):
-            flows.update(Flow(source, target) for source in (*read, *contents.reads.locations))
+            flows.update(Flow(source, target) for source in read)
+            flows.update(Flow(location, target) for location in contents.reads.locations)
             continue
         for name, origins in contents.columns.items():
             for origin in origins:

@@ -26,6 +26,8 @@ def columns(call: exp.Expr, names: list[Name], alias: Name | None, scope: Scope)
     """Resolve a call, given the alias and the column names that follow it."""
     if isinstance(call, exp.Unnest):
         return _unnest(call, names, alias, scope)
+    if isinstance(call, exp.Stream):
+        return queries.query(call.this, scope).renamed(names)
     function = _function_name(call, scope)
     arguments = list(call.iter_expressions())
     if function.startswith(_FILE_READERS) and arguments:

@@ -57,20 +57,22 @@ def _only_use(path: Path, scope: Scope) -> Source | None:
     return uses[0] if len(uses) == 1 and scope.session.rules.grammar == "tsql" else None
 
 
-def table_of(source: Source, scope: Scope) -> Table | None:
+def table_of(source: Source, scope: Scope, assigned: Name | None) -> Table | None:
     """Return the source's table, looking through an updatable CTE or subquery."""
     if source.relation.table:
         return source.relation.table
     tables = {table for table, _ in source.relation.origins()}
     tables |= {part for rest in source.relation.rests for part in rest.parts if isinstance(part, Table)}
+    if len(tables) > 1 and assigned:
+        tables = {table for table, _ in source.relation.lookup(assigned)}
     cte = next((cte for cte in scope.ctes.values() if cte.relation is source.relation), None)
     tables = tables or (cte.reads.tables if cte else set())
     return next(iter(tables)) if len(tables) == 1 else None
 
 
-def target_of(source: Source, scope: Scope) -> Write:
+def target_of(source: Source, scope: Scope, assigned: Name | None = None) -> Write:
     """Start a write to the table or location behind a FROM entry."""
-    target = source.location or table_of(source, scope)
+    target = source.location or table_of(source, scope, assigned)
     if target is None:
         raise Unreadable("cannot tell which table is changed")
     return filling.begin(target, scope.reads, scope.session)
@@ -101,11 +103,16 @@ def assigned(
     return list(groups.items()) or [(default, [])]
 
 
-def column(left: exp.Expr, scope: Scope) -> Name | None:
+def column(left: exp.Expr, write: Write, scope: Scope) -> Name | None:
     """Return the column that `t.c`, `c[1]` or `c.field` assigns to; a variable is none."""
     while isinstance(left, exp.Bracket | exp.Dot | exp.Paren):
         left = left.this
     if not isinstance(left, exp.Column):
         return None
     parts = expressions.parts(left, scope)
-    return next((parts[n] for n in range(1, len(parts)) if scope.source(parts[:n])), parts[0])
+    name = next((parts[n] for n in range(1, len(parts)) if scope.source(parts[:n])), parts[0])
+    if any(source.relation.table is write.target for source in scope.sources):
+        return name
+    # Through a CTE or subquery, the column may go by another name.
+    behind = [own for table, own in scope.column(parts) if table is write.target]
+    return behind[0] if len(behind) == 1 else name

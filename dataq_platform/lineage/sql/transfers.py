@@ -11,7 +11,7 @@ def copy(statement: Tokens, session: Session) -> None:
     if statement.at(1, "FROM", "DATABASE"):
         return
     start = statement.skip(1, {"INTO", "BINARY", "FILES"})
-    direction = statement.find({"FROM", "TO"}, start + 1)
+    direction = statement.find({"FROM", "TO"}, start)
     if direction >= len(statement) - 1:
         raise Unreadable("COPY needs FROM or TO")
     near, far = statement[start:direction], statement[direction + 1 :]

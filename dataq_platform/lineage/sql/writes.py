@@ -136,7 +136,8 @@ def _update(node: exp.Update, scope: Scope) -> tuple[Source, Write]:
     target = targets.changed(node.this, [clause.this] if clause else [], scope)
     groups = targets.assigned(node.expressions, target, scope)
     _filter(node, scope)
-    writes = [targets.target_of(source, scope) for source, _ in groups]
+    first = scope.session.name(node.expressions[0]) if node.expressions else None
+    writes = [targets.target_of(source, scope, first) for source, _ in groups]
     for (_, assignments), write in zip(groups, writes, strict=True):
         _assign(assignments, write, scope)
     for (source, _), write in zip(groups, writes, strict=True):
@@ -221,5 +222,5 @@ def _assign(assignments: list[exp.Expr], write: Write, scope: Scope) -> None:
             filling.by_position(write, rows, [scope.session.name(column) for column in left.expressions])
         else:
             value = expressions.origins(right, scope)
-            if name := targets.column(left, scope):
+            if name := targets.column(left, write, scope):
                 write.put(name, value)
