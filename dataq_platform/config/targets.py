@@ -1,10 +1,12 @@
 """What a suite checks, or a check compares with."""
 
+import os
+from pathlib import Path
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from dataq_platform.config.model import Location, Model
+from dataq_platform.config.model import Model
 
 
 class Target(Model):
@@ -12,7 +14,7 @@ class Target(Model):
 
     table: str | None = Field(None, min_length=1)
     connection: str | None = None
-    path: Location | None = None
+    path: str | None = Field(None, min_length=1)
     """A file, a folder or a pattern: Parquet, CSV or JSON Lines."""
     null_values: tuple[str, ...] = ()
     """Text that means null in a CSV or JSON Lines file."""
@@ -25,6 +27,14 @@ class Target(Model):
     def location(self) -> str:
         """The table or the path, whichever was given."""
         return self.table or self.path or ""
+
+    @field_validator("path")
+    @classmethod
+    def _from_root(cls, path: str | None, info: ValidationInfo) -> str | None:
+        # In a connection's storage, a path is not relative to this file.
+        if path is None or "://" in path or info.data.get("connection") or not info.context:
+            return path
+        return os.path.normpath(Path(info.context["root"], Path(path).expanduser()))
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

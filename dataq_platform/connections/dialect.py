@@ -42,7 +42,9 @@ class Dialect:
         single = column.type.lower() in ("real", "float4") or (
             column.type.lower() == "float" and self.name != "snowflake"
         )
-        return cast(exp.Literal.string(digits), "FLOAT" if single else "DOUBLE")
+        return cast(
+            exp.Literal.string(digits), "FLOAT" if single and abs(float(digits)) < 3.4e38 else "DOUBLE"
+        )
 
     def length(self, value: exp.Expr, family: Family) -> exp.Expr:
         """Characters of text, bytes of binary, or elements of a list."""

@@ -20,6 +20,8 @@ class Table:
     columns: tuple[Column, ...]
     notes: tuple[str, ...] = ()
     """What a person should know about how it was read, such as a skipped title."""
+    parquet: tuple[str, ...] = ()
+    """Parquet files of one schema that hold exactly these rows, where DuckDB may read them directly."""
 
 
 class Rows(NamedTuple):

@@ -1,0 +1,22 @@
+# The same 20 checks as soda_contract.yml. The data ends in 2025, so freshness is given a century.
+checks:
+  - {name: row_count, kind: row_count, min: 1}
+  - {name: order_id_not_null, kind: not_null, column: order_id}
+  - {name: customer_id_not_null, kind: not_null, column: customer_id}
+  - {name: email_not_null, kind: not_null, column: email}
+  - {name: amount_not_null, kind: not_null, column: amount}
+  - {name: ordered_at_not_null, kind: not_null, column: ordered_at}
+  - {name: order_id_unique, kind: unique, column: order_id}
+  - {name: status_accepted, kind: accepted_values, column: status, values: [placed, paid, shipped, delivered, returned]}
+  - {name: country_accepted, kind: accepted_values, column: country, values: [US, GB, DE, FR, BR, IN, JP]}
+  - {name: amount_range, kind: range, column: amount, min: 0, max: 10000}
+  - {name: quantity_range, kind: range, column: quantity, min: 1, max: 100}
+  - {name: discount_range, kind: range, column: discount, min: 0, max: 0.5}
+  - {name: shipping_fee_range, kind: range, column: shipping_fee, min: 0, max: 100}
+  - {name: email_pattern, kind: pattern, column: email, regex: '^[a-z0-9._]+@[a-z0-9.]+\.[a-z]+$'}
+  - {name: sku_length, kind: length, column: sku, min: 10, max: 10}
+  - {name: shipped_after_ordered, kind: expression, condition: shipped_at >= ordered_at}
+  - {name: customer_id_exists, kind: references, column: customer_id, to: {path: "${CUSTOMERS}", column: customer_id}}
+  - {name: amount_mean, kind: statistic, column: amount, of: mean, min: 200, max: 300}
+  - {name: amount_max, kind: statistic, column: amount, of: max, min: 400, max: 1000}
+  - {name: freshness, kind: freshness, column: ordered_at, fail: 876000}

@@ -1,0 +1,119 @@
+"""Evaluating a project's suite. Nothing here records a result."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from dataq_platform.actions.project import Project
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.checks.evaluate import errors, evaluate
+from dataq_platform.checks.kinds import WHOLE_TABLE
+from dataq_platform.checks.memory import Memory
+from dataq_platform.checks.partitions import each_partition
+from dataq_platform.checks.sources import Sources
+from dataq_platform.checks.subject import Subject
+from dataq_platform.config.suites import Suite
+from dataq_platform.config.targets import Target
+from dataq_platform.connections.files import Files
+from dataq_platform.connections.lake import LakeConnection
+from dataq_platform.connections.protocol import Connection
+from dataq_platform.connections.registry import open_connection
+from dataq_platform.errors import InputError, did_you_mean
+from dataq_platform.lake import history
+from dataq_platform.lake.names import TableName
+from dataq_platform.lake.partition import Partition
+from dataq_platform.results.result import Result
+
+
+def connect(project: Project, target: Target) -> Connection:
+    """Return the connection that reaches a target, without reaching it."""
+    if target.connection is None:
+        return LakeConnection(project.lake) if target.in_lake else Files()
+    known = project.config.connections
+    if target.connection not in known:
+        raise InputError(
+            f'There is no connection "{target.connection}".{did_you_mean(target.connection, known)}'
+        )
+    return open_connection(known[target.connection])
+
+
+def suite_asset(project: Project, suite: Target) -> AssetId:
+    """Return the asset that a suite checks, from config alone."""
+    try:
+        return connect(project, suite).identify(suite.location)
+    except InputError as error:
+        raise InputError(f"{suite.place}: {error}" if suite.place else str(error)) from None
+
+
+def suite_dependencies(project: Project, suite: Suite) -> list[TableName]:
+    """Return the other lake tables that a suite's `references` and `comparison` checks read."""
+    others = [TableName.parse(c.other.location) for c in suite.checks if c.other and c.other.in_lake]
+    own = TableName.parse(suite.location).key if suite.in_lake else None
+    return sorted({table.key: table for table in others if table.key != own}.values())
+
+
+@contextmanager
+def open_subject(
+    project: Project,
+    target: Target,
+    *,
+    snapshot: int | None = None,
+    partition: Partition | None = None,
+    as_it_was: bool = False,
+    learns: bool = False,
+) -> Iterator[Subject]:
+    """Open a suite's table, or any other target, for `evaluate`, `failing_rows` and `profile`.
+
+    Other lake tables are read as they are now, or with `as_it_was` at the same snapshot. Unless it `learns`,
+    evaluating changes no baseline.
+    """
+
+    def reach(wanted: Target) -> Connection:
+        return (
+            LakeConnection(project.lake, snapshot)
+            if wanted.in_lake and as_it_was
+            else connect(project, wanted)
+        )
+
+    with Sources(reach) as sources:
+        connection, version = sources.connection(target), None
+        if isinstance(connection, LakeConnection):
+            snapshot = connection.snapshot if snapshot is None else snapshot
+            subject = Subject(
+                sources, target, connection, connection.open(target.location, snapshot), snapshot=snapshot
+            )
+            # Checking one write twice must not put it in its own baseline.
+            latest = history.snapshots(project.lake, TableName.parse(target.location), limit=1)
+            version = str(min(latest[0].id, snapshot) if latest else snapshot)
+        else:
+            subject = Subject.open(sources, target)
+        memory = Memory(project.database, subject.table.asset, learns=learns, version=version)
+        yield replace(subject, partition=partition, memory=memory)
+
+
+def run_suite(
+    project: Project,
+    suite: Suite,
+    *,
+    run_id: str,
+    snapshot: int | None = None,
+    partition: Partition | None = None,
+    only: Collection[str] | None = None,
+) -> list[Result]:
+    """Return a result per check and partition key. Trouble with the data or its source is an `error` result.
+
+    `freshness` and `schema` are about the whole table, so each gives one result, with no partition. `only`
+    holds names, or Dagster names, of checks.
+    """
+    asset = suite_asset(project, suite)
+    checks = [c for c in suite.checks if only is None or c.name in only or c.dagster_name in only]
+    per_key = [check for check in checks if check.kind not in WHOLE_TABLE]
+    work = [(key, per_key if index else checks) for index, key in enumerate(each_partition(partition))]
+    if not checks:
+        return []
+    try:
+        with open_subject(project, suite, snapshot=snapshot, learns=True) as subject:
+            found = [evaluate(subject.within(key), due, suite=suite.name, run_id=run_id) for key, due in work]
+    except Exception as error:  # The boundary of one source: the error is each check's result.
+        found = [errors(due, error, asset, key, suite=suite.name, run_id=run_id) for key, due in work]
+    return [result for results in found for result in results]

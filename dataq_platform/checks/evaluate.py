@@ -1,0 +1,168 @@
+"""Evaluating checks on an opened table. One check's error never stops its siblings."""
+
+import math
+import re
+import uuid
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlglot import exp
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.checks import kinds, planner
+from dataq_platform.checks.finding import Finding, Plan, counted, tier
+from dataq_platform.checks.planner.job import Answers
+from dataq_platform.checks.subject import Subject
+from dataq_platform.config.checks import Check
+from dataq_platform.config.secrets import redact
+from dataq_platform.errors import DataQError, InputError
+from dataq_platform.lake.partition import Partition
+from dataq_platform.results.result import Result
+from dataq_platform.results.status import Status
+from dataq_platform.results.times import now
+
+_QUOTED = re.compile(r"""(?<!\w)'(.*?)'(?!\w)|"(.*?)"(?!\w)""", re.DOTALL)
+_RANGE_ERROR = re.compile(r"(?i)(with value|casting value) [^\s'\"]+|\([-\d.e+]+ [-+*/] [-\d.e+]+\)")
+
+
+def evaluate(
+    subject: Subject, checks: Sequence[Check], *, suite: str, run_id: str | None = None
+) -> list[Result]:
+    """Return one result per check, in order."""
+    plans = [_planned(check, subject) for check in checks]
+    batches: dict[tuple[Subject, float], list[Plan]] = defaultdict(list)
+    for check, plan in zip(checks, plans, strict=True):
+        if isinstance(plan, Plan):
+            batches[plan.subject, check.timeout.total_seconds()].append(plan)
+    answers = {batch: _answered(*batch, members) for batch, members in batches.items()}
+    results = []
+    for check, plan in zip(checks, plans, strict=True):
+        blank = _blank(check, subject.table.asset, subject.partition, subject.snapshot, suite, run_id)
+        if isinstance(plan, Plan):
+            blank = replace(blank, columns=tuple(column.name for column in plan.columns) or blank.columns)
+            results.append(_judged(blank, check, plan, answers[plan.subject, check.timeout.total_seconds()]))
+        else:
+            results.append(_failed(blank, plan))
+    return results
+
+
+def errors(
+    checks: Sequence[Check],
+    error: Exception,
+    asset: AssetId,
+    partition: Partition | None,
+    *,
+    suite: str,
+    run_id: str | None,
+) -> list[Result]:
+    """Return the results of checks whose table could not be opened."""
+    return [_failed(_blank(check, asset, partition, None, suite, run_id), error) for check in checks]
+
+
+def failing_rows(subject: Subject, check: Check) -> tuple[Subject, exp.Query] | None:
+    """Return the query of a check's failing rows and the subject to run it on, or None if it judges no rows.
+
+    That subject is another only where two engines' rows had to be copied together.
+    """
+    plan = kinds.plan(check, subject)
+    return (plan.subject, plan.failing()) if plan.failing else None
+
+
+def _planned(check: Check, subject: Subject) -> Plan | Exception:
+    try:
+        return kinds.plan(check, subject)
+    except Exception as error:  # The boundary of one check: the error is its result.
+        return error
+
+
+def _answered(subject: Subject, seconds: float, plans: list[Plan]) -> Answers:
+    measures = [measure for plan in plans for measure in plan.measures]
+    try:
+        return planner.answer(subject, measures, seconds)
+    except Exception as error:  # The boundary of one source: the error is its checks' result.
+        return {measure.key: error for measure in measures}
+
+
+def _judged(blank: Result, check: Check, plan: Plan, answers: Answers) -> Result:
+    values = [answers[measure.key] for measure in plan.measures]
+    if error := next((value for value in values if isinstance(value, Exception)), None):
+        return _failed(blank, InputError(_without_values(str(error), check, plan.subject)))
+    try:
+        finding = plan.judge(*values)
+    except Exception as error:  # The boundary of one check.
+        return _failed(blank, error)
+    status = tier(finding.metric, check.thresholds, check.severity)
+    if unread := _unread(plan):
+        if status.rank < Status.FAIL.rank:
+            return _failed(blank, InputError(unread))
+        finding = replace(finding, message=f"{finding.message}; {unread}")
+    return with_finding(blank, finding, status)
+
+
+def with_finding(blank: Result, finding: Finding, status: Status) -> Result:
+    return replace(
+        blank,
+        status=status,
+        message=finding.message,
+        metric=finding.metric if finding.metric is not None and math.isfinite(finding.metric) else None,
+        observed=finding.observed,
+        failing_rows=finding.failing_rows,
+        total_rows=finding.total_rows,
+        details={**blank.details, **({"expected": finding.expected} if finding.expected else {})},
+    )
+
+
+def _unread(plan: Plan) -> str:
+    """A value of a text file that did not parse reads as null, which must not pass for a checked value."""
+    read = {column.name for column in plan.columns}.union(*(measure.columns for measure in plan.measures))
+    columns = [column for column in plan.subject.table.columns if column.unparsed and column.name in read]
+    return "; ".join(
+        f"{counted(c.unparsed, 'value')} of {c.name} cannot be read as {c.type}" for c in columns
+    )
+
+
+def _without_values(message: str, check: Check, subject: Subject) -> str:
+    """An engine quotes the value that it chokes on. Keep only what the config or the schema already says."""
+    public = f"{check.to_json()} {[(c.name, c.type) for c in subject.table.columns]} {subject.table.relation.sql()}".casefold()
+    message = _QUOTED.sub(
+        lambda quoted: quoted[0] if quoted[0][1:-1].casefold() in public else "'…'", message
+    )
+    return _RANGE_ERROR.sub("…", message)
+
+
+def _failed(blank: Result, error: Exception) -> Result:
+    text = str(error) if isinstance(error, DataQError) else f"{type(error).__name__}: {error}"
+    return replace(blank, message=redact(" ".join(text.split()))[:1000])
+
+
+def _blank(
+    check: Check,
+    asset: AssetId,
+    partition: Partition | None,
+    snapshot: int | None,
+    suite: str,
+    run_id: str | None,
+) -> Result:
+    partition = None if check.kind in kinds.WHOLE_TABLE else partition
+    details: dict[str, Any] = {
+        "thresholds": check.thresholds,
+        "dimension": check.dimension,
+        "snapshot": snapshot,
+        "partition": partition.to_json() if partition else None,
+        "check": check.to_json(),
+    }
+    return Result(
+        id=uuid.uuid4().hex,
+        at=now(),
+        asset=asset,
+        check=check.name,
+        status=Status.ERROR,
+        suite=suite,
+        run_id=run_id,
+        kind=check.kind,
+        partition=str(partition) if partition else None,
+        columns=check.column_names,
+        details=details,
+    )

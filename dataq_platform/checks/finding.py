@@ -1,0 +1,90 @@
+"""What a check found, and the tier that this earns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from dataq_platform.checks.measures import Measure
+from dataq_platform.connections.columns import Column
+from dataq_platform.results.status import Status
+
+if TYPE_CHECKING:
+    from dataq_platform.checks.subject import Subject
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    message: str
+    metric: float | None = None
+    """Higher is worse. None when the check had nothing to judge; infinite when it is past any threshold."""
+    observed: float | str | None = None
+    failing_rows: int | None = None
+    total_rows: int | None = None
+    expected: Mapping[str, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """A check as questions about a table, and what to make of the answers."""
+
+    subject: "Subject"
+    """Where the questions are asked."""
+    measures: Sequence[Measure]
+    judge: Callable[..., Finding]
+    """Takes the answers in order."""
+    columns: Sequence[Column] = ()
+    failing: Callable[[], exp.Query] | None = None
+    """Builds the query of the failing rows, for the kinds that have such."""
+
+
+NO_ROWS = Finding("There are no rows to check", total_rows=0)
+
+
+def tier(metric: float | None, thresholds: Mapping[str, float], severity: str = "fail") -> Status:
+    """Return the highest tier whose threshold the metric reaches."""
+    if metric is None:
+        return Status.SKIP
+    if not thresholds:
+        return Status(severity) if metric > 0 else Status.PASS
+    reached = [Status(name) for name, limit in thresholds.items() if metric >= limit]
+    return max(reached, key=lambda status: status.rank, default=Status.PASS)
+
+
+def share_of_rows(fault: str, failing: int, total: int) -> Finding:
+    """Return the finding of a row check. `fault` reads on into "in 3 of 10 rows"."""
+    if not total:
+        return NO_ROWS
+    failing, total = int(failing), int(total)
+    percent = 100 * failing / total
+    message = f"{fault} in {failing:,} of {counted(total, 'row')}"
+    return Finding(
+        message + (f" ({percentage(percent)})" if failing else ""), percent, failing, failing, total
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percentage(percent: float) -> str:
+    """Spell a share so that some never reads as none, nor most as all."""
+    if 0 < percent < 0.1:
+        return f"{Decimal(f'{percent:.1g}'):f}%"
+    return ">99.9%" if 99.9 < percent < 100 else f"{percent:.1f}".removesuffix(".0") + "%"
+
+
+def figure(number: float | Decimal) -> str:
+    value = float(number)
+    if 1e6 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return f"{value:,.6g}"
+
+
+def bounds(low: object, high: object) -> str:
+    """Say what lies beyond two bounds, either of which may be open."""
+    if low is not None and high is not None:
+        return f"not {low}" if low == high else f"outside {low} to {high}"
+    return f"below {low}" if high is None else f"above {high}"

@@ -1,0 +1,175 @@
+"""In the lake, answers are kept per group of immutable files, so that a run reads only the files that are new."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from decimal import Context, Decimal
+from functools import reduce
+from typing import Any
+
+from sqlglot import exp
+
+from dataq_platform.checks.measures import Aggregate, Count, Measure, Orphans, Repeats
+from dataq_platform.checks.partials import Partial
+from dataq_platform.checks.planner.job import Answers, Job
+from dataq_platform.checks.sql import all_of, count_rows, named, ref, select, source
+from dataq_platform.connections.lake import LakeConnection, StoredFile
+from dataq_platform.errors import DataQError
+
+GROUP_ROWS = 2_000_000
+"""Small files are measured together up to this size, which is what a change to one of them costs."""
+_KEPT_ANSWERS = 2000
+_ALL_ROWS = Count()
+_TYPES: dict[str, Callable[[str], Any]] = {
+    "int": int,
+    "float": float,
+    "Decimal": Decimal,
+    "date": date.fromisoformat,
+    "datetime": datetime.fromisoformat,
+    "NoneType": lambda _: None,
+}
+Read = Callable[[Job, list[Measure]], Answers]
+
+
+def answer(job: Job, measures: Sequence[Measure], read: Read) -> Answers:
+    lake, memory = job.subject.connection, job.subject.memory
+    if not isinstance(lake, LakeConnection) or memory is None or job.subject.partition:
+        return {}
+    try:
+        if not (files := lake.files(job.subject.table)):
+            return {}
+        run = _Run(job, lake, files, read, memory.partials())
+        answers = run.additive([m for m in measures if _adds_up(m)])
+        if answers:
+            answers |= run.repeats([m for m in measures if isinstance(m, Repeats) and m.is_stable])
+            memory.keep_partials(run.kept)
+    except DataQError:
+        return {}
+    return answers
+
+
+def _adds_up(measure: Measure) -> bool:
+    if isinstance(measure, Aggregate):
+        return measure.is_stable and measure.function not in ("median", "stddev")
+    return isinstance(measure, (Count, Orphans)) and measure.is_stable
+
+
+class _Run:
+    def __init__(
+        self, job: Job, lake: LakeConnection, files: list[StoredFile], read: Read, stored: list[Partial]
+    ) -> None:
+        self.job, self.lake, self.read = job, lake, read
+        self.files = {_digest(file.version, job.subject.table.columns): file for file in files}
+        self.stored = [partial for partial in stored if partial.files <= self.files.keys()]
+        self.kept: list[Partial] = []
+
+    def additive(self, measures: list[Measure]) -> Answers:
+        names = {m.key: name for m in [_ALL_ROWS, *measures] if (name := self._name(m))}
+        asked = {m.key: m for m in [_ALL_ROWS, *measures] if m.key in names}
+        parts: dict[str, list[Any]] = {key: [] for key in asked}
+        for group in self._groups(names[_ALL_ROWS.key]):
+            known = dict(list(group.answers.items())[-_KEPT_ANSWERS:])
+            missing = [measure for key, measure in asked.items() if names[key] not in known]
+            found = self.read(self._job(group.files), missing) if missing else {}
+            known |= {
+                names[key]: _saved(value) for key, value in found.items() if type(value).__name__ in _TYPES
+            }
+            for key in list(asked):
+                if names[key] in known:
+                    parts[key].append(_restored(known[names[key]]))
+                else:  # Left to the plain scan, which reports its error.
+                    del asked[key]
+            self.kept.append(Partial(group.files, known))
+        answers = {key: _merged(measure, parts[key]) for key, measure in asked.items()}
+        # Rows or deletes that the catalog holds itself are in no file.
+        return answers if answers.get(_ALL_ROWS.key) == self.job.size else {}
+
+    def repeats(self, measures: list[Repeats]) -> Answers:
+        """Repeats do not add up by file. They are kept for the whole table, and carried over an append."""
+        names = {_digest(measure.key): measure for measure in measures}
+        rows = _digest(_ALL_ROWS.key)
+        earlier = {name: p for p in self.stored if rows not in p.answers for name in p.answers}
+        answers: Answers = {}
+        for name, measure in names.items():
+            value = self._carried(measure, earlier[name], name) if name in earlier else None
+            if value is None:
+                value = self.read(self._job(frozenset(self.files)), [measure])[measure.key]
+            if isinstance(value, int):
+                answers[measure.key] = value
+                earlier[name] = Partial(frozenset(self.files), {name: _saved(value)})
+        self.kept += list(earlier.values())[-_KEPT_ANSWERS:]
+        return answers
+
+    def _carried(self, measure: Repeats, before: Partial, name: str) -> int | None:
+        total: int = _restored(before.answers[name])
+        if not (added := frozenset(self.files) - before.files):
+            return total
+        if 4 * sum(self.files[file].rows for file in added) > self.job.size:
+            return None
+        old, new = self._job(before.files), self._job(added)
+        within = self.read(new, [measure])[measure.key]
+        if not isinstance(within, int):
+            return None
+        # The join passes the new keys' bounds to the scan, which skips the row groups outside them.
+        keys = [named(key, f"k{index}") for index, key in enumerate(measure.keys)]
+        old_keys, new_keys = (select(side.subject.rows, *keys, where=measure.scope) for side in (old, new))
+        same = all_of(*(exp.EQ(this=ref(key.alias, "t"), expression=ref(key.alias, "new")) for key in keys))
+        seen = select(old_keys).join(exp.Join(this=source(new_keys, "new"), on=same, kind="SEMI")).distinct()
+        return total + within + int(self.job.first(select(seen, count_rows()))[0])
+
+    def _groups(self, rows: str) -> Iterator[Partial]:
+        """Yield the stored groups whose files are all still live, then new groups of the other files."""
+        covered: set[str] = set()
+        for partial in self.stored:
+            if rows in partial.answers and not covered & partial.files:
+                covered |= partial.files
+                yield partial
+        for has_deletes in (False, True):
+            group, size = [], 0
+            for name, file in self.files.items():
+                if name not in covered and file.has_deletes == has_deletes:
+                    group.append(name)
+                    size += file.rows
+                    if size >= GROUP_ROWS:
+                        yield Partial(frozenset(group), {})
+                        group, size = [], 0
+            if group:
+                yield Partial(frozenset(group), {})
+
+    def _job(self, names: frozenset[str]) -> Job:
+        table = self.lake.part(self.job.subject.table, [f for name, f in self.files.items() if name in names])
+        return Job(replace(self.job.subject, table=table), self.job.seconds)
+
+    def _name(self, measure: Measure) -> str | None:
+        """Return what an answer is stored under. One about a second table holds only while that is unchanged."""
+        if not isinstance(measure, Orphans):
+            return _digest(measure.key)
+        files = self.lake.files(measure.other)
+        return None if files is None else _digest(measure.key, files, measure.other.columns)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _saved(value: object) -> list[str]:
+    return [type(value).__name__, str(value)]
+
+
+def _restored(saved: Sequence[str]) -> Any:
+    return _TYPES[saved[0]](saved[1])
+
+
+def _merged(measure: Measure, parts: list[Any]) -> Any:
+    values = [value for value in parts if value is not None]
+    function = measure.function if isinstance(measure, Aggregate) else "sum"
+    if not values:
+        return None
+    if function in ("min", "max"):
+        # NaN sorts last, as in the engine.
+        return (min if function == "min" else max)(values, key=lambda value: (value != value, value))
+    if isinstance(values[0], Decimal):
+        return reduce(Context(prec=100).add, values)
+    return math.fsum(values) if function == "float_sum" and math.isfinite(sum(values)) else sum(values)

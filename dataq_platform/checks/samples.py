@@ -1,0 +1,58 @@
+"""A few of a check's failing values and rows, for a person to look at."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dataq_platform.checks.evaluate import failing_rows
+from dataq_platform.checks.names import loose
+from dataq_platform.checks.sql import select
+from dataq_platform.checks.subject import Subject
+from dataq_platform.config.checks import Check
+from dataq_platform.errors import DataQError
+from dataq_platform.results.result import Result
+
+SHOWN = 5
+MASKED = "***"
+_LOOKED_AT = 20
+"""Rows fetched. The scan stops there, so a sample of a large table is quick."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    values: Sequence[Any]
+    """Distinct failing values, where the check is about one column."""
+    names: Sequence[str] = ()
+    rows: Sequence[Sequence[Any]] = ()
+
+
+def sample(subject: Subject, check: Check, result: Result, mask: Sequence[str] = ()) -> Sample | None:
+    hidden = set(map(loose, mask))
+    unparsed = [
+        value
+        for column in subject.columns
+        if column.name in result.columns and loose(column.name) not in hidden
+        for value in column.unparsed_values
+    ]
+    try:
+        found = failing_rows(subject, check) if result.failing_rows else None
+        if found is None:
+            return Sample(unparsed[:SHOWN]) if unparsed else None
+        limit = min(result.failing_rows or 0, _LOOKED_AT)
+        names, rows = found[0].query(select(found[1]).limit(limit), check.timeout.total_seconds())
+    except DataQError:  # The verdict stands without its illustration.
+        return None
+    # A query can show a masked column under any name.
+    known = {column.name for column in subject.columns}
+    covered = [
+        loose(name) in hidden or bool(hidden and check.kind == "sql" and name not in known) for name in names
+    ]
+    shown = [[MASKED if cover else value for cover, value in zip(covered, row, strict=True)] for row in rows]
+    values: list[str] = []
+    if len(result.columns) == 1 and result.columns[0] in names and loose(result.columns[0]) not in hidden:
+        index = list(names).index(result.columns[0])
+        values = [
+            v for v, _ in Counter(str(row[index]) for row in rows if row[index] is not None).most_common()
+        ]
+    return Sample([*unparsed, *values][:SHOWN], names, shown[:SHOWN])

@@ -1,0 +1,54 @@
+"""The connections that one evaluation uses, each opened once."""
+
+from collections.abc import Callable
+from typing import Self
+
+from dataq_platform.config.targets import Target
+from dataq_platform.connections.files import Files
+from dataq_platform.connections.protocol import Connection, Table
+from dataq_platform.errors import InputError
+
+
+def only_files(target: Target) -> Connection:
+    if target.connection or target.in_lake:
+        raise InputError(f'{target.location} needs a project. Without one, give the other table as a "path".')
+    return Files()
+
+
+class Sources:
+    def __init__(self, connect: Callable[[Target], Connection] = only_files) -> None:
+        self._connect = connect
+        self._connections: dict[object, Connection] = {}
+        self._tables: dict[object, Table] = {}
+        self._scratch: Files | None = None
+
+    def connection(self, target: Target) -> Connection:
+        key = target.connection, target.in_lake
+        if key not in self._connections:
+            self._connections[key] = self._connect(target)
+        return self._connections[key]
+
+    def table(self, target: Target) -> Table:
+        key = target.connection, target.table, target.path, target.null_values
+        if key not in self._tables:
+            connection = self.connection(target)
+            if isinstance(connection, Files):
+                self._tables[key] = connection.open(target.location, target.null_values)
+            else:
+                self._tables[key] = connection.open(target.location)
+        return self._tables[key]
+
+    def scratch(self) -> Files:
+        """Return a local session, where rows from two engines can meet."""
+        self._scratch = self._scratch or Files()
+        return self._scratch
+
+    def close(self) -> None:
+        for connection in [*self._connections.values(), *filter(None, [self._scratch])]:
+            connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,87 @@
+"""Small builders of SQL trees."""
+
+from functools import reduce
+
+from sqlglot import exp
+
+from dataq_platform.connections.columns import Column, Family
+from dataq_platform.connections.dialect import Dialect
+
+
+def ref(column: Column | str, table: str | None = None) -> exp.Column:
+    name = column if isinstance(column, str) else column.name
+    qualifier = exp.Identifier(this=table, quoted=True) if table else None
+    return exp.Column(this=exp.Identifier(this=name, quoted=True), table=qualifier)
+
+
+def named(value: exp.Expr, name: str) -> exp.Expr:
+    return exp.Alias(this=value, alias=exp.Identifier(this=name, quoted=True))
+
+
+def source(rows: exp.Table | exp.Query, alias: str) -> exp.Expr:
+    """Return a table or query as an item of FROM."""
+    item = rows.copy() if isinstance(rows, exp.Table) else exp.Subquery(this=rows.copy())
+    item.set("alias", exp.TableAlias(this=exp.Identifier(this=alias, quoted=True)))
+    return item
+
+
+def select(rows: exp.Table | exp.Query, *values: exp.Expr, where: exp.Expr | None = None) -> exp.Select:
+    query = exp.Select(expressions=list(values or [exp.Star()])).from_(source(rows, "t"), copy=False)
+    return query.where(where, copy=False) if where else query
+
+
+def all_of(*conditions: exp.Expr | None) -> exp.Expr | None:
+    given = [condition for condition in conditions if condition]
+    if len(given) < 2:
+        return given[0] if given else None
+    return reduce(lambda a, b: exp.And(this=a, expression=b), map(_bracketed, given))
+
+
+def any_of(*conditions: exp.Expr) -> exp.Expr:
+    return reduce(lambda a, b: exp.Or(this=a, expression=b), map(_bracketed, conditions))
+
+
+def negated(condition: exp.Expr) -> exp.Expr:
+    return exp.Not(this=exp.Paren(this=condition))
+
+
+def is_null(value: exp.Expr) -> exp.Expr:
+    return exp.Is(this=value, expression=exp.Null())
+
+
+def has_value(value: exp.Expr) -> exp.Expr:
+    return negated(is_null(value))
+
+
+def when(condition: exp.Expr | None, value: exp.Expr, otherwise: exp.Expr | None = None) -> exp.Expr:
+    """Return the value where the condition holds. It is not evaluated elsewhere."""
+    return exp.Case(ifs=[exp.If(this=condition, true=value)], default=otherwise) if condition else value
+
+
+def count_rows() -> exp.Expr:
+    return exp.Count(this=exp.Star())
+
+
+def as_text(column: Column, dialect: Dialect) -> exp.Expr:
+    return ref(column) if column.family is Family.TEXT else dialect.as_text(ref(column))
+
+
+def as_key(column: Column, dialect: Dialect) -> exp.Expr:
+    """Return a column in a form that can be grouped, which some engines refuse for JSON and the like."""
+    return (
+        as_text(column, dialect)
+        if column.family is Family.OTHER and dialect.name != "duckdb"
+        else ref(column)
+    )
+
+
+def comparable(ours: Column, theirs: Column, dialect: Dialect) -> tuple[exp.Expr, exp.Expr]:
+    """Return two columns in forms that can be compared: as they are if their types agree, else as text."""
+    a, b = ours.family, theirs.family
+    if (a is b and a is not Family.OTHER) or (a.is_number and b.is_number) or (a.is_moment and b.is_moment):
+        return ref(ours), ref(theirs)
+    return as_text(ours, dialect), as_text(theirs, dialect)
+
+
+def _bracketed(condition: exp.Expr) -> exp.Expr:
+    return exp.Paren(this=condition) if isinstance(condition, exp.Connector) else condition

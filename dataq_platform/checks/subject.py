@@ -1,0 +1,76 @@
+"""An opened table, or one partition of it: what checks are evaluated on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from sqlglot import exp
+
+from dataq_platform.checks import user_sql
+from dataq_platform.checks.names import find_column
+from dataq_platform.checks.sources import Sources
+from dataq_platform.checks.sql import select
+from dataq_platform.config.targets import Target
+from dataq_platform.connections.columns import Column
+from dataq_platform.connections.dialect import Dialect
+from dataq_platform.connections.protocol import Connection, Rows, Table
+from dataq_platform.lake.partition import KEY_COLUMN, Partition
+
+if TYPE_CHECKING:
+    from dataq_platform.checks.memory import Memory
+
+DEFAULT_SECONDS = 600.0
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    sources: Sources
+    target: Target
+    connection: Connection
+    table: Table
+    partition: Partition | None = None
+    snapshot: int | None = None
+    memory: "Memory | None" = None
+    """What earlier runs left. There is none without a project."""
+
+    @classmethod
+    def open(cls, sources: Sources, target: Target) -> Self:
+        return cls(sources, target, sources.connection(target), sources.table(target))
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.connection.dialect
+
+    @property
+    def name(self) -> str:
+        return self.target.table or self.target.location.rstrip("/").rpartition("/")[2]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The columns that were written, without the lake's own."""
+        return tuple(c for c in self.table.columns if not (self.target.in_lake and c.name == KEY_COLUMN))
+
+    @cached_property
+    def rows(self) -> exp.Table:
+        """What to select from: the partition's rows, or all."""
+        if self.partition is None:
+            return self.table.relation
+        condition = self.partition.condition({column.name: column.type for column in self.table.columns})
+        return exp.Table(this=exp.Subquery(this=select(self.table.relation, where=condition)))
+
+    @cached_property
+    def whole(self) -> "Subject":
+        return self.within(None)
+
+    def within(self, partition: Partition | None) -> "Subject":
+        return self if partition is self.partition else replace(self, partition=partition)
+
+    def column(self, name: str) -> Column:
+        return find_column(name, self.table.columns, self.name)
+
+    def condition(self, sql: str | None) -> exp.Expr | None:
+        """Return a user's condition, once it is known to only read."""
+        return user_sql.condition(sql, self.table.columns, self.dialect) if sql else None
+
+    def query(self, query: exp.Query, seconds: float = DEFAULT_SECONDS) -> Rows:
+        return self.connection.query(query, seconds)

@@ -1,0 +1,129 @@
+"""Parquet, CSV and JSON Lines files on disk, by name, folder or pattern."""
+
+import glob
+import os
+import re
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.config.text_files import ReadOptions
+from dataq_platform.connections.duckdb import DuckDBSession, nan_safe, path_list, read_parquet, relation
+from dataq_platform.connections.protocol import Table
+from dataq_platform.errors import InputError, NotFoundError, UnavailableError, did_you_mean
+
+MAX_FILES = 100_000
+DATA_FILE = re.compile(r"(?i)\.(parquet|parq|pq|csv|tsv|psv|txt|jsonl|ndjson|json)(\.(gz|zst|bz2|xz|zip))?$")
+
+
+def base_of(pattern: str) -> str:
+    """Return a pattern's literal base directory, or the path itself when it is no pattern."""
+    magic = re.search(r"[*?\[]", pattern)
+    return (pattern[: magic.start()].rpartition("/")[0] if magic else pattern.rstrip("/")) or "/"
+
+
+class Files(DuckDBSession):
+    """Files on disk. Object stores override `connect`, `identify`, `find`, `is_parquet` and `last_write`."""
+
+    def identify(self, table: str) -> AssetId:
+        path = os.path.normpath(Path(table).absolute())
+        return AssetId("file", path if os.path.lexists(path) else base_of(path))
+
+    def find(self, table: str) -> list[str]:
+        """Return the literal paths that a name, folder or pattern stands for; at least one."""
+        if "://" in table:
+            raise InputError(f'{table} is not on disk. Name the "connection" that reaches it.')
+        path = Path(table).absolute()
+        try:
+            if path.is_dir():
+                found = [f for f in path.rglob("*") if _is_data(f.relative_to(path))]
+            else:
+                found = [path] if path.exists() else _matching(path)
+            found = [file for file in found if not file.is_dir()]
+            beside = [f.name for f in path.parent.iterdir()] if not found and path.parent.is_dir() else []
+        except OSError as error:
+            raise InputError(f"{table} cannot be read: {error.strerror}.") from None
+        if not found:
+            hint = "" if path.is_dir() else did_you_mean(path.name, beside)
+            raise NotFoundError(f"There is no data file at {table}.{hint}")
+        return sorted(map(str, found))
+
+    def is_parquet(self, path: str) -> bool:
+        try:
+            with Path(path).open("rb") as file:
+                return file.read(5) == b"PAR1\x15" or path.lower().endswith((".parquet", ".parq", ".pq"))
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+
+    def open(self, table: str, null_values: Sequence[str] = (), read: ReadOptions | None = None) -> Table:
+        paths = self.find(table)
+        if len(paths) > MAX_FILES:
+            raise InputError(f"{table} is {len(paths):,} files, and the limit is {MAX_FILES:,}.")
+        formats = {self.is_parquet(path) for path in paths}
+        if len(formats) > 1:
+            raise InputError(f"{table} mixes Parquet and text files. Give a pattern that picks one kind.")
+        if formats == {False}:
+            return self._open_text(table, paths, null_values, read)
+        try:
+            return self._open_parquet(table, paths)
+        except (InputError, UnavailableError) as error:
+            kind = type(error) if "://" in paths[0] else InputError
+            raise kind(f"{table} cannot be read as Parquet: {error}") from None
+
+    def tables(self, schema: str) -> list[str]:
+        return self.find(schema)
+
+    def last_write(self, table: str) -> datetime | None:
+        return datetime.fromtimestamp(max(Path(path).stat().st_mtime for path in self.find(table)), UTC)
+
+    def _open_parquet(self, table: str, paths: list[str]) -> Table:
+        # Only `key=value` folders below what was named are columns.
+        base = base_of(table).rpartition("/")[2]
+        hive = len(paths) > 1 or base_of(table) != table or not DATA_FILE.search(table)
+        hive = hive and all("=" in path.rpartition("/")[0].rpartition(f"/{base}")[2] for path in paths)
+        source = read_parquet(paths, "union_by_name = true", f"hive_partitioning = {hive}")
+        columns = self.describe(source)
+        plain = not hive and self._one_schema(paths)
+        return Table(self.identify(table), nan_safe(source, columns), columns, parquet=tuple(paths) * plain)
+
+    def _one_schema(self, paths: Sequence[str]) -> bool:
+        if len(paths) == 1:
+            return True
+        schemas = f"""
+            SELECT DISTINCT list((name, type, converted_type, logical_type, scale, precision) ORDER BY column_id)
+            FROM parquet_schema({path_list(paths)}) WHERE column_id > 0 GROUP BY file_name"""
+        return len(self.execute(schemas).values) == 1
+
+    def on_disk(self, paths: Sequence[str]) -> AbstractContextManager[Sequence[str]]:
+        """Lend text files as local ones."""
+        return nullcontext(paths)
+
+    def _open_text(
+        self, table: str, paths: list[str], null_values: Sequence[str], read: ReadOptions | None
+    ) -> Table:
+        from dataq_platform.connections.text_files import read_text_files
+
+        with self.on_disk(paths) as local:
+            text = read_text_files(self.duckdb, local, null_values=null_values, options=read, names=paths)
+        columns = tuple(
+            replace(c, unparsed=bad.count, unparsed_values=bad.examples)
+            if (bad := text.unparsed.get(c.name))
+            else c
+            for c in self.describe(text.relation)
+        )
+        return Table(self.identify(table), relation(text.relation), columns, text.notes)
+
+
+def _is_data(relative: Path) -> bool:
+    # Writers keep their logs and unfinished files under names that start with `_` or `.`.
+    hidden = any(part[0] in "_." and "=" not in part for part in relative.parts)
+    return not hidden and bool(DATA_FILE.search(relative.name))
+
+
+def _matching(pattern: Path) -> list[Path]:
+    # The folders that exist are literal, whatever characters their names hold.
+    base = next(folder for folder in pattern.parents if folder.is_dir())
+    return [base / name for name in glob.glob(str(pattern.relative_to(base)), root_dir=base, recursive=True)]  # noqa: PTH207

@@ -1,0 +1,110 @@
+"""The lake as a connection, pinned to one snapshot so that all of a suite's queries see the same rows."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from duckdb import DuckDBPyConnection
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.connections.duckdb import DuckDBSession, nan_safe, path_list, read_parquet
+from dataq_platform.connections.protocol import Table
+from dataq_platform.errors import DataQError, UnavailableError
+from dataq_platform.lake import history
+from dataq_platform.lake.lake import Lake
+from dataq_platform.lake.names import TableName, literal
+
+
+@dataclass(frozen=True, slots=True)
+class StoredFile:
+    """A data file that was just seen in storage."""
+
+    path: str
+    rows: int
+    has_deletes: bool
+    version: str
+    """Changes whenever the file's live rows may have."""
+
+
+class LakeConnection(DuckDBSession):
+    def __init__(self, lake: Lake, snapshot: int | None = None) -> None:
+        super().__init__()
+        self._lake = lake
+        self._asked = snapshot
+        self._lent = ExitStack()
+        self._opened: dict[Table, tuple[TableName, int, list[StoredFile]]] = {}
+
+    @cached_property
+    def snapshot(self) -> int:
+        return history.current_snapshot(self._lake) if self._asked is None else self._asked
+
+    def connect(self) -> DuckDBPyConnection:
+        return self._lent.enter_context(self._lake.reader())
+
+    def identify(self, table: str) -> AssetId:
+        return self._lake.asset(TableName.parse(table))
+
+    def open(self, table: str, snapshot: int | None = None) -> Table:
+        name, at = TableName.parse(table), self.snapshot if snapshot is None else snapshot
+        files = self._stored(name, history.data_files(self._lake, name, at))
+        columns = self.describe(name.sql(at))
+        opened = Table(self.identify(table), nan_safe(name.sql(at), columns), columns)
+        self._opened[opened] = name, at, files
+        return opened
+
+    def files(self, table: Table) -> list[StoredFile] | None:
+        """Return an opened table's files, or None if it has been written since its snapshot.
+
+        Compaction puts rows of several snapshots into one file, so only for the latest are files the table.
+        """
+        if table not in self._opened:
+            return None
+        name, at, files = self._opened[table]
+        return None if history.snapshots(self._lake, name, after=at, limit=1) else files
+
+    def part(self, table: Table, files: Sequence[StoredFile]) -> Table:
+        """Return the rows of some of an opened table's files, read directly where that gives the same."""
+        paths = tuple(file.path for file in files)
+        if not any(file.has_deletes for file in files):
+            source = read_parquet(paths, "hive_partitioning = false")
+            # The table may have gained or widened a column since a file was written.
+            ends = {read_parquet([path], "hive_partitioning = false") for path in (paths[0], paths[-1])}
+            if all(self.describe(end) == table.columns for end in ends):
+                return replace(table, relation=nan_safe(source, table.columns), parquet=paths)
+        name, at, _ = self._opened[table]
+        if any(column.name.lower() == "filename" for column in table.columns):
+            raise UnavailableError("its own column hides the name of each row's file")
+        picked = f"filename IN ({', '.join(map(literal, paths))})"
+        source = f"(SELECT * FROM {name.sql()} AT (VERSION => {at:d}) WHERE {picked})"
+        return replace(table, relation=nan_safe(source, table.columns))
+
+    def tables(self, schema: str) -> list[str]:
+        return [str(name) for name in history.tables(self._lake, self.snapshot) if name.schema == schema]
+
+    def last_write(self, table: str) -> datetime | None:
+        writes = history.snapshots(self._lake, TableName.parse(table))
+        return next((write.time for write in writes if write.id <= self.snapshot), None)
+
+    def close(self) -> None:
+        self._connection = None
+        self._lent.close()
+
+    def _stored(self, name: TableName, files: Sequence[history.DataFile]) -> list[StoredFile]:
+        """Look at each file in storage. The catalog answers counts and bounds even when one is gone."""
+        paths = [path for file in files for path in (file.path, *file.delete_files)]
+        listing = f"SELECT filename, size, epoch_us(last_modified) FROM read_blob({path_list(paths)})"
+        try:
+            seen = {path: rest for path, *rest in self.execute(listing).values} if paths else {}
+        except DataQError as error:
+            raise UnavailableError(f"The files of {name} cannot be read: {error}") from None
+        sizes = {file.path: file.size for file in files}
+        for path in paths:
+            if path not in seen or seen[path][0] != sizes.get(path, seen[path][0]):
+                fault = "has changed size" if path in seen else "is missing"
+                raise UnavailableError(f"A file of {name} {fault}: {path}")
+        return [
+            StoredFile(f.path, f.rows, bool(f.delete_files), repr((f.path, seen[f.path], f.delete_files)))
+            for f in files
+        ]
