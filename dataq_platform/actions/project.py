@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dataq_platform.config.load import find_config, load_config, read_environment
+from dataq_platform.results.times import now
 from dataq_platform.state.cluster import PrivateCluster
 from dataq_platform.state.database import Database
 
@@ -16,6 +17,7 @@ class Project:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path.absolute() if path else find_config()
         self.root = self.path.parent
+        self.loaded_at = now()
         self.config = load_config(self.path)
         self.environment = read_environment(self.root)
         self.state_dir = self.root / ".dataq"

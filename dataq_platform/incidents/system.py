@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from collections.abc import Sequence
 from datetime import datetime
 
 from dataq_platform.catalog.identity import AssetId
@@ -9,6 +10,7 @@ from dataq_platform.config.secrets import redact
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
 from dataq_platform.results.times import now
+from dataq_platform.state.database import Connection
 
 ERRORS_BEFORE_INCIDENT = 3
 ERRORS = "dataq:errors:"
@@ -59,3 +61,16 @@ def after_errors(result: Result, streak_before: int, streak: int) -> Result | No
         at=result.at,
         run_id=result.run_id,
     )
+
+
+def worth_recording(db: Connection, results: Sequence[Result]) -> list[Result]:
+    """Drop the passes that end no failure, which a watcher would otherwise add every minute."""
+    passing = list({result.check for result in results if result.status is Status.PASS})
+    rows = db.execute(
+        """SELECT a.namespace, a.name, i.check_name FROM incident i JOIN asset a USING (group_id)
+           WHERE i.status <> 'resolved' AND NOT i.recovered AND i.check_name = ANY(%s)""",
+        [passing],
+    )
+    failing = {(AssetId(row.namespace, row.name), row.check_name) for row in rows}
+    failing |= {(result.asset, result.check) for result in results if result.status is not Status.PASS}
+    return [result for result in results if (result.asset, result.check) in failing]

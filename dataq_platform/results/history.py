@@ -33,6 +33,23 @@ def only_new(db: Connection, results: Sequence[Result]) -> list[Result]:
     return list(fresh.values())
 
 
+def only_unjudged(db: Connection, results: Sequence[Result]) -> list[Result]:
+    """Return the newest result of each check and partition that has no verdict yet."""
+    newest = {
+        (r.asset.namespace, r.asset.name, r.check, r.partition or ""): r
+        for r in sorted(results, key=lambda r: r.at)
+    }
+    judged = db.execute(
+        """SELECT key FROM jsonb_array_elements(%s::jsonb) key
+           JOIN asset a ON (a.namespace, a.name) = (key ->> 0, key ->> 1)
+           JOIN verdict v ON (v.asset_id, v.check_name, v.partition) = (a.id, key ->> 2, key ->> 3)""",
+        [as_json(list(newest))],
+    )
+    for row in judged:
+        del newest[tuple(row.key)]
+    return list(newest.values())
+
+
 def store_results(db: Connection, results: Sequence[Result], stored: Mapping[AssetId, Stored]) -> None:
     rows = (
         (

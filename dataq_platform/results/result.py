@@ -1,9 +1,11 @@
 """One evaluation of one check."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
+
+import orjson
 
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.results.status import Status
@@ -52,3 +54,21 @@ class Result:
             "dimension": self.details.get("dimension"),
             "expected": self.details.get("expected"),
         }
+
+    def to_saved(self) -> dict[str, Any]:
+        """Return JSON that `from_saved` reads back whole."""
+        saved = {f.name: getattr(self, f.name) for f in fields(self)}
+        plain: dict[str, Any] = orjson.loads(
+            orjson.dumps(saved | {"details": dict(self.details)}, default=str)
+        )
+        return plain
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> "Result":
+        typed = {
+            "at": datetime.fromisoformat(saved["at"]),
+            "asset": AssetId(**saved["asset"]),
+            "status": Status(saved["status"]),
+            "columns": tuple(saved["columns"]),
+        }
+        return cls(**{f.name: saved[f.name] for f in fields(cls) if f.name in saved} | typed)

@@ -1,0 +1,39 @@
+"""The one door for lake data: write it, then let the monitors look at it."""
+
+from collections.abc import Sequence
+
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.record import record
+from dataq_platform.catalog.asset import Description
+from dataq_platform.catalog.registry import register
+from dataq_platform.lake.names import TableName
+from dataq_platform.lake.partition import Partition
+from dataq_platform.lake.write import Written, write
+
+
+def publish(
+    project: Project,
+    table: TableName,
+    data: object,
+    *,
+    run_id: str,
+    mode: str = "replace",
+    key: Sequence[str] = (),
+    partition: Partition | None = None,
+    allow_schema_change: bool = False,
+) -> Written:
+    written = write(
+        project.lake,
+        table,
+        data,
+        mode=mode,
+        key=key,
+        partition=partition,
+        run_id=run_id,
+        allow_schema_change=allow_schema_change,
+    )
+    results = []  # MONITORS
+    with project.database.write() as db:
+        register(db, [Description(project.lake.asset(written.table), columns=written.schema)])
+        record(db, project.config, results)
+    return written

@@ -1,0 +1,54 @@
+"""Keeping stored checks in step with those that are defined."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.run_suite import suite_asset
+from dataq_platform.catalog.asset import Description
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.lookup import find_identity
+from dataq_platform.catalog.registry import register
+from dataq_platform.incidents.changes import resolve
+from dataq_platform.incidents.store import select_incidents
+from dataq_platform.incidents.system import ERRORS
+from dataq_platform.results.health import refresh_health
+from dataq_platform.results.standing import forget_check, live_checks
+from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.state.database import Connection
+
+
+def sync_suites(db: Connection, project: Project) -> None:
+    """Register the suites' assets, and retire the checks that have left dataq.yaml."""
+    suites = [(suite, suite_asset(project, suite)) for suite in project.config.suites]
+    envs = {name: connection.env for name, connection in project.config.connections.items()}
+    owners = {asset: suite.owner for suite, asset in suites if suite.owner}
+    register(
+        db,
+        (Description(a, suite_owner=owners.get(a, ""), env=envs.get(s.connection or "")) for s, a in suites),
+    )
+    # A suite with no checks only configures results that come from elsewhere.
+    names = [suite.name for suite, _ in suites if suite.checks]
+    defined = {(asset, check.name) for suite, asset in suites for check in suite.checks}
+    retire_missing(db, {*names, *(read_bookmark(db, "suites") or ())}, defined, before=project.loaded_at)
+    write_bookmark(db, "suites", names)
+
+
+def retire_missing(
+    db: Connection, suites: Collection[str], defined: Collection[tuple[AssetId, str]], *, before: datetime
+) -> None:
+    """Retire the suites' checks that are not `defined`.
+
+    One that ran since `before`, when the definitions were read, comes from newer ones and stays.
+    """
+    groups = {asset: find_identity(db, asset) for asset in {asset for asset, _ in defined}}
+    kept = {(stored.group_id, name) for asset, name in defined if (stored := groups[asset])}
+    gone = [c for c in live_checks(db, suites) if (c.group_id, c.name) not in kept and c.last_at < before]
+    for check in gone:
+        names = [check.name, ERRORS + check.name]
+        for name in names:
+            forget_check(db, check.asset_id, name)
+        clause = "i.group_id = %s AND i.check_name = ANY(%s) AND i.status <> 'resolved'"
+        for incident in select_incidents(db, clause, [check.group_id, names]):
+            resolve(db, incident.id, None, "retired")
+    refresh_health(db, {check.group_id for check in gone})

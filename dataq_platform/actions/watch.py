@@ -1,0 +1,56 @@
+"""Looking for what should have happened and did not."""
+
+import logging
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from croniter import croniter
+
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.record import record
+from dataq_platform.actions.run_suite import suite_asset
+from dataq_platform.alerts.channels.failure import NotDelivered
+from dataq_platform.alerts.channels.http import ping
+from dataq_platform.incidents.system import system_result, worth_recording
+from dataq_platform.results.result import Result
+from dataq_platform.results.standing import live_checks
+from dataq_platform.results.times import iso
+from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.state.database import Connection
+
+GRACE = timedelta(minutes=30)
+"""How long a scheduled suite has to report."""
+
+
+def watch_schedules(project: Project, at: datetime) -> None:
+    """Raise an incident for each scheduled suite that did not run."""
+    with project.database.write() as db:
+        record(db, project.config, worth_recording(db, list(_schedule_results(db, project, at))))
+
+
+def _schedule_results(db: Connection, project: Project, at: datetime) -> Iterator[Result]:
+    known, seen = read_bookmark(db, "schedules") or {}, {}
+    for suite in project.config.suites:
+        asset, check = suite_asset(project, suite), f"dataq:schedule:{suite.name}"
+        if not (suite.schedule and suite.checks):
+            yield system_result(asset, check, None, at=at)
+            continue
+        key = f"{suite.name} {suite.schedule}"
+        seen[key] = known.get(key, iso(at))
+        due = croniter(suite.schedule, at - GRACE).get_prev(datetime)
+        last = max([datetime.fromisoformat(seen[key]), *(c.last_at for c in live_checks(db, [suite.name]))])
+        if last < due:
+            problem = f'Suite "{suite.name}" was due at {iso(due)} and has not run.'
+            yield system_result(asset, check, problem, id=iso(due), at=at)
+        else:
+            yield system_result(asset, check, None, at=at)
+    write_bookmark(db, "schedules", seen)
+
+
+def beat(project: Project) -> None:
+    """Tell the heartbeat service that DataQ is working."""
+    if url := project.config.alerts.heartbeat_url:
+        try:
+            ping(url)
+        except NotDelivered as error:
+            logging.getLogger("dataq").warning("The heartbeat was not delivered: %s", error)

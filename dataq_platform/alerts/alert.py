@@ -1,0 +1,106 @@
+"""An alert: the JSON that a webhook receives, and the words that the other channels make of it."""
+
+import re
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dataq_platform.incidents.incident import Incident
+
+Alert = dict[str, Any]
+
+MAX_RELATED = 1000
+MAX_BLAST_RADIUS = 200
+_LISTED = 5
+_HEADS = {"worsened": "Worsened", "recovered": "Recovered", "resolved": "Resolved"}
+
+
+def build_alert(
+    event: str,
+    lead: Incident,
+    related: Sequence[Incident],
+    *,
+    url: str,
+    run_url: str | None,
+    include_values: bool,
+    note: str | None = None,
+) -> Alert:
+    return {
+        "version": 1,
+        "delivery_id": str(uuid.uuid4()),
+        "event": event,
+        "url": url,
+        "run_url": run_url,
+        "note": note,
+        "incident": lead.to_json()
+        | {"evidence": lead.evidence and _for_alert(lead.evidence, include_values)},
+        "related": [incident.to_json() | {"evidence": None} for incident in related[:MAX_RELATED]],
+    }
+
+
+def _for_alert(card: dict[str, Any], include_values: bool) -> dict[str, Any]:
+    card = card | {"blast_radius": card["blast_radius"][:MAX_BLAST_RADIUS]}
+    if include_values:
+        return card
+    return card | {"summary": card["summary_without_values"], "segments": [], "profile_diff": []}
+
+
+@dataclass(frozen=True)
+class Message:
+    """Plain text throughout. Each channel escapes it in its own way."""
+
+    title: str
+    summary: str
+    facts: tuple[tuple[str, str], ...]
+    related: tuple[str, ...]
+    links: tuple[tuple[str, str], ...]
+    severity: str
+    """The worst in the group, or `pass` for an ending."""
+
+    def as_text(self) -> str:
+        related = ["", "Also affected:", *(f"- {line}" for line in self.related)] if self.related else []
+        facts, links = ([f"{name}: {value}" for name, value in pairs] for pairs in (self.facts, self.links))
+        return "\n".join([self.summary, "", *facts, *related, "", *links])
+
+
+def word(alert: Alert) -> Message:
+    incident, related = alert["incident"], alert["related"]
+    ended = alert["event"] in ("recovered", "resolved")
+    severity = max((i["severity"] for i in (incident, *related)), key=["warn", "fail", "critical"].index)
+    head = _HEADS[alert["event"]] if ended else f"{_HEADS.get(alert['event'], '')} {severity.upper()}".strip()
+    summary = (incident["evidence"] or {}).get("summary") or incident["message"] or "The check failed."
+    if ended:
+        by_hand = incident["resolved_by"] == "user" or incident["resolution"] == "retired"
+        outcome = f"Resolved as {incident['resolution']}." if by_hand else "The check passes again."
+        summary = f"{outcome} It was: {incident['message'] or 'failing'}"
+    facts = {
+        "Incident": f"{incident['id']} (dataq incidents show {incident['id']})",
+        "Owner": incident["owner"] or "nobody",
+        "Partitions": ", ".join(incident["partitions"][:_LISTED])
+        + (", …" if incident["partitions"][_LISTED:] else ""),
+        "Other owners": ", ".join(sorted({i["owner"] for i in related if i["owner"]} - {incident["owner"]})),
+    }
+    lines = [
+        f"{i['check']} on {i['asset']['name']} ({'passing' if i['recovered'] else i['severity']})"
+        for i in related[:_LISTED]
+    ]
+    lines += [f"and {len(related) - _LISTED} more"] if related[_LISTED:] else []
+    links = {"Open the incident": alert["url"], "Dagster run": alert["run_url"]}
+    return Message(
+        title=_tame(f"{head}: {incident['check']} on {incident['asset']['name']}", 150),
+        summary=_tame(" ".join(filter(None, [alert["note"], summary])), 1500),
+        facts=tuple((name, _tame(value, 300)) for name, value in facts.items() if value),
+        related=tuple(_tame(line, 200) for line in lines),
+        links=tuple((name, url) for name, url in links.items() if url),
+        severity="pass" if ended else severity,
+    )
+
+
+def _tame(text: str, limit: int) -> str:
+    """Return one short line that mentions nobody, whichever chat service shows it."""
+    line = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+    line = re.sub(
+        r"(?i)@(?=channel|here|everyone|all|room)|(?<!\w)@|<(?=[!@#]|at\b|users/)", "\\g<0>\u200b", line
+    )
+    return line if len(line) <= limit else line[: limit - 1] + "…"

@@ -1,0 +1,11 @@
+"""One module for each type of channel, with `send(channel, alert)`."""
+
+from importlib import import_module
+
+from dataq_platform.alerts.alert import Alert
+from dataq_platform.config.alerts import ChannelConfig
+
+
+def send(channel: ChannelConfig, alert: Alert) -> None:
+    """Deliver an alert, or raise `NotDelivered`."""
+    import_module(f"{__name__}.{channel.type}").send(channel, alert)

@@ -1,0 +1,143 @@
+"""Alerts on their way: one row for each alert and channel, kept until it is sent."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from dataq_platform.alerts.alert import Alert, build_alert
+from dataq_platform.alerts.grouping import Knowledge, Planned, Told, plan
+from dataq_platform.alerts.links import Links, load_links
+from dataq_platform.alerts.notices import add_reminders, is_flapping, take_ready
+from dataq_platform.alerts.routing import route
+from dataq_platform.catalog.lookup import load_assets
+from dataq_platform.config.project import Config
+from dataq_platform.incidents.store import select_incidents
+from dataq_platform.results.history import load_result
+from dataq_platform.results.status import Status
+from dataq_platform.state.bulk import as_json
+from dataq_platform.state.database import Connection, scalar
+
+GIVE_UP_AFTER = timedelta(days=3)
+
+
+class Delivery(NamedTuple):
+    id: int
+    channel: str
+    incident_id: int
+    alert: Alert
+    state: str
+    attempts: int
+    created_at: datetime
+    due_at: datetime
+    error: str | None
+
+
+_DELIVERIES = f"SELECT {', '.join(Delivery._fields)} FROM delivery"
+
+
+def fill(db: Connection, config: Config, awaited: Collection[int] = ()) -> None:
+    """Group the notices that are ready into deliveries, inside `Database.write()`."""
+    add_reminders(db, config.alerts)
+    notices = take_ready(db, config.alerts, awaited)
+    if not notices or not config.channels:
+        return
+    named = list({notice.incident_id for notice in notices})
+    roots = scalar(
+        db, "SELECT array_agg(coalesce(caused_by, id)) FROM incident WHERE id = ANY(%s::bigint[])", [named]
+    )
+    groups = select_incidents(
+        db, "i.id = ANY(%(ids)s::bigint[]) OR i.caused_by = ANY(%(ids)s::bigint[])", {"ids": roots}
+    )
+    incidents = {incident.id: incident for incident in groups}
+    rows = db.execute("SELECT * FROM told WHERE incident_id = ANY(%s::bigint[])", [list(incidents)])
+    before = {
+        (r.incident_id, r.channel): Told(Status(r.severity), r.led)
+        for r in rows
+        if r.channel in config.channels
+    }
+    alerts, after = plan(notices, incidents, before, lambda i: route(config, i.owner, i.suite, i.severity))
+    led = {(alert.lead.id, alert.channel) for alert in alerts}
+    _remember(db, {key: told for key, told in after.items() if told != before.get(key) or key in led})
+    links = load_links(db, config)
+    for planned in alerts:
+        alert = _compose(db, config, links, planned)
+        db.execute(
+            "INSERT INTO delivery (delivery_id, channel, incident_id, alert) VALUES (%s, %s, %s, %s::jsonb)",
+            [alert["delivery_id"], planned.channel, planned.lead.id, as_json(alert)],
+        )
+
+
+def _remember(db: Connection, told: Knowledge) -> None:
+    db.cursor().executemany(
+        """INSERT INTO told VALUES (%s, %s, %s, %s) ON CONFLICT (incident_id, channel)
+           DO UPDATE SET severity = excluded.severity, led = excluded.led, at = now()""",
+        [(*key, heard.severity.value, heard.led) for key, heard in told.items()],
+    )
+
+
+def _compose(db: Connection, config: Config, links: Links, planned: Planned) -> Alert:
+    lead = planned.lead
+    note = {
+        "reminder": "Reminder: nobody has acknowledged this.",
+        "persists": f"Still failing, though its cause (incident {lead.caused_by}) is over.",
+    }.get(planned.event)
+    if planned.event == "opened" and is_flapping(db, lead.id, config.alerts):
+        note = "This check is flapping, so its alerts are held until it settles."
+    result = load_result(db, *lead.result_key)
+    run_id = result.run_id if result and result.details.get("dagster") else None
+    return build_alert(
+        "opened" if planned.event in ("reminder", "persists") else planned.event,
+        lead,
+        planned.related,
+        url=links.incident(lead.id, load_assets(db, [lead.group_id])[lead.group_id].dagster_key),
+        run_url=run_id and links.run(run_id),
+        include_values=config.channels[planned.channel].include_values,
+        note=note,
+    )
+
+
+def waiting_channels(db: Connection) -> list[str]:
+    return [
+        row.channel for row in db.execute("SELECT DISTINCT channel FROM delivery WHERE state = 'pending'")
+    ]
+
+
+def next_delivery(db: Connection, channel: str) -> Delivery | None:
+    """Return a channel's oldest pending alert if it is due. Those behind it wait, so that they arrive in order."""
+    query = f"SELECT * FROM ({_DELIVERIES} WHERE channel = %s AND state = 'pending' ORDER BY id LIMIT 1) d"
+    row = db.execute(f"{query} WHERE due_at <= now()", [channel]).fetchone()
+    return Delivery(*row) if row else None
+
+
+def mark_sent(db: Connection, delivery: Delivery) -> None:
+    db.execute(
+        "UPDATE delivery SET state = 'sent', sent_at = now(), attempts = attempts + 1, error = NULL WHERE id = %s",
+        [delivery.id],
+    )
+
+
+def backoff(attempts: int, asked: timedelta | None) -> timedelta:
+    """Return the wait after a failed attempt: 5 s, doubling up to 10 minutes, or what the service asked for."""
+    return (
+        min(asked, timedelta(days=1))
+        if asked is not None
+        else timedelta(seconds=min(5 * 2 ** min(attempts, 9), 600))
+    )
+
+
+def mark_failed(db: Connection, delivery: Delivery, error: str, wait: timedelta | None) -> None:
+    """Note a failed attempt. With no `wait`, or after days of them, the alert is set aside."""
+    db.execute(
+        """UPDATE delivery SET attempts = attempts + 1, error = %s, due_at = now() + %s,
+               state = CASE WHEN %s OR created_at < now() - %s THEN 'failed' ELSE 'pending' END WHERE id = %s""",
+        [error, wait or timedelta(), wait is None, GIVE_UP_AFTER, delivery.id],
+    )
+
+
+def undelivered(db: Connection) -> list[Delivery]:
+    return [Delivery(*row) for row in db.execute(f"{_DELIVERIES} WHERE state <> 'sent' ORDER BY id")]
+
+
+def requeue(db: Connection) -> int:
+    """Make every undelivered alert due now, those set aside included."""
+    return db.execute("UPDATE delivery SET state = 'pending', due_at = now() WHERE state <> 'sent'").rowcount

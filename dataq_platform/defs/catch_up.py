@@ -1,0 +1,102 @@
+"""Bringing DataQ up to date with Dagster. The sensor and `dataq run` both do this, and are safe together."""
+
+import time
+from collections.abc import Sequence
+
+import dagster as dg
+
+from dataq_platform.actions.reconcile import reconcile
+from dataq_platform.actions.record import record
+from dataq_platform.actions.retire import retire_missing, sync_suites
+from dataq_platform.catalog.lookup import find_identity
+from dataq_platform.defs.digest import Digest, digest
+from dataq_platform.defs.events import PAGE, EventStream, Kind, fetch
+from dataq_platform.defs.failures import RunLog
+from dataq_platform.defs.graph import Graph
+from dataq_platform.incidents.system import worth_recording
+from dataq_platform.lineage.runs import store_runs
+from dataq_platform.results.history import only_unjudged
+from dataq_platform.results.times import now
+from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.state.database import Connection
+
+_RUNS_WATCHED = 50
+
+
+def register_location(graph: Graph, location: str) -> None:
+    """Store this location's assets and edges, and retire the checks that it no longer has."""
+    project, reading = graph.project, graph.reading()
+    names = graph.identities({key.asset_key for key in graph.assets.asset_check_keys})
+    checks = {(names[key.asset_key], key.name) for key in graph.assets.asset_check_keys}
+    with project.database.write() as db:
+        reconcile(db, [reading])
+        sync_suites(db, project)
+        retire_missing(db, [f"dagster:{location}"], checks, before=project.loaded_at)
+
+
+def catch_up(stream: EventStream, graph: Graph, seconds: float = float("inf")) -> int:
+    """Record the events not yet taken, for about `seconds` at most. Return how many there were."""
+    deadline = time.monotonic() + seconds
+    taken = _take(stream, graph, stream.marks("heads"), deadline)
+    began, floors = now(), stream.marks("floors")
+    taken += _take(stream, graph, floors, deadline)
+    stream.raise_floors(floors, began)
+    while _take_up_history(stream, graph) and time.monotonic() < deadline:
+        pass
+    return taken
+
+
+def _take(stream: EventStream, graph: Graph, after: dict[str, int], deadline: float) -> int:
+    taken = 0
+    while True:
+        records, more = stream.page(after)
+        if records:
+            found = digest(stream.instance, graph, records)
+            with stream.database.write() as db:
+                stream.mark_taken(db, records, after)
+                _apply(db, graph, found, alert=True)
+        taken += len(records)
+        if not more or time.monotonic() > deadline:
+            return taken
+
+
+def _apply(db: Connection, graph: Graph, found: Digest, *, alert: bool) -> None:
+    reconcile(db, found.readings)
+    store_runs(db, found.runs)
+    results = sorted([*found.results, *worth_recording(db, found.plumbing)], key=lambda result: result.at)
+    record(db, graph.project.config, results, alert=alert)
+
+
+def _take_up_history(stream: EventStream, graph: Graph) -> bool:
+    """Read one page from before DataQ's first start, newest first, for what is failing now. Nothing alerts."""
+    name = f"{stream.name}:history"
+    with stream.database.connection() as db:
+        left = read_bookmark(db, name)
+    if not left:
+        return False
+    records: Sequence[dg.EventLogRecord]
+    if left["assets"]:
+        latest = (
+            asset.asset_entry.last_materialization_record for asset in stream.instance.get_asset_records()
+        )
+        records, left = list(filter(None, latest)), left | {"assets": False}
+    else:
+        records = fetch(
+            stream.instance, Kind.ASSET_CHECK_EVALUATION, ascending=False, before_cursor=left["before"]
+        )
+        left = left | {"before": records[-1].storage_id} if len(records) == PAGE else {}
+    found = digest(stream.instance, graph, records)
+    with stream.database.write() as db:
+        _apply(
+            db, graph, Digest(only_unjudged(db, found.results), [], found.readings, found.runs), alert=False
+        )
+        write_bookmark(db, name, left)
+    return bool(left)
+
+
+def awaited_assets(instance: dg.DagsterInstance, graph: Graph) -> set[int]:
+    """Return the assets whose checks a run under way has yet to report."""
+    running = instance.get_run_ids(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]), limit=_RUNS_WATCHED)
+    names = graph.identities({key for run_id in running for _, key in RunLog(instance, run_id).unevaluated})
+    with graph.project.database.connection() as db:
+        return {found.group_id for name in names.values() if (found := find_identity(db, name))}

@@ -1,0 +1,34 @@
+"""Incident and result history as lake tables."""
+
+import dagster as dg
+import pyarrow as pa
+
+from dataq_platform.actions.export import incident_table, open_incidents_markdown, result_batches
+from dataq_platform.actions.project import Project
+from dataq_platform.defs.io_manager import DuckLakeIOManager
+
+LAKE_KEY = "dataq_lake"
+"""The resource that stores DataQ's own assets, whatever the location's default is."""
+EXPORTS = (dg.AssetKey(["dataq", "incidents"]), dg.AssetKey(["dataq", "check_results"]))
+
+
+def export_definitions(project: Project, lake: DuckLakeIOManager) -> dg.Definitions:
+    @dg.asset(key=EXPORTS[0], group_name="dataq", io_manager_key=LAKE_KEY)
+    def incidents(context: dg.AssetExecutionContext) -> pa.Table:
+        """Every incident. Those that are unresolved show in the metadata."""
+        count, table = open_incidents_markdown(project)
+        context.add_output_metadata({"open_incidents": count, "unresolved": dg.MetadataValue.md(table)})
+        return incident_table(project)
+
+    @dg.asset(key=EXPORTS[1], group_name="dataq", io_manager_key=LAKE_KEY)
+    def check_results() -> pa.RecordBatchReader:
+        """Every check result, from every source."""
+        return result_batches(project)
+
+    hourly = dg.ScheduleDefinition(
+        name="dataq_exports_schedule",
+        job=dg.define_asset_job("dataq_exports", selection=list(EXPORTS)),
+        cron_schedule="7 * * * *",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+    return dg.Definitions(assets=[incidents, check_results], schedules=[hourly], resources={LAKE_KEY: lake})

@@ -1,0 +1,26 @@
+"""Opening the project's Dagster instance in this process."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dagster as dg
+
+from dataq_platform.actions.dagster_home import dagster_environment
+from dataq_platform.actions.project import Project
+from dataq_platform.errors import InputError
+
+
+@contextmanager
+def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
+    os.environ.update(dagster_environment(project))
+    # The first to open it makes Dagster's tables, which fails if two do so at once.
+    with project.database.lock("dagster:open"):
+        try:
+            instance = dg.DagsterInstance.get()
+        except dg.DagsterError as error:
+            raise InputError(f"Dagster's instance cannot be opened: {error}") from None
+        # Otherwise each event opens a connection of its own.
+        instance.optimize_for_webserver(statement_timeout=600_000, pool_recycle=3600, max_overflow=10)
+    with instance:
+        yield instance

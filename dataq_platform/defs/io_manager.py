@@ -1,0 +1,110 @@
+"""The DuckLake IO manager."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import dagster as dg
+
+from dataq_platform.actions.publish import publish
+from dataq_platform.defs.partitions import lake_partition, plain
+from dataq_platform.defs.project import shared_project
+from dataq_platform.errors import DataQError, InputError, did_you_mean
+from dataq_platform.lake.names import TableName
+from dataq_platform.lake.partition import Partition
+from dataq_platform.lake.read import read
+from dataq_platform.lake.write import Written
+
+_SETTINGS = ("dataq/mode", "dataq/key", "dataq/partition_column", "dataq/allow_schema_change", "dataq/inputs")
+
+
+class DuckLakeIOManager(dg.ConfigurableIOManager):
+    """Stores each asset as a table of the project's lake.
+
+    An asset returns a Polars, pandas or Arrow frame, a DuckDB relation, or a SELECT as text. An input gets
+    what its annotation asks for. Definition metadata may set `dataq/mode`, `dataq/key`,
+    `dataq/partition_column` and `dataq/allow_schema_change`.
+    """
+
+    config_path: str | None = None
+    """The project's dataq.yaml; by default `DATAQ_CONFIG`, else the one in or above the working directory."""
+
+    def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
+        if obj is None:
+            return
+        with _as_failure():
+            project, settings = shared_project(self.config_path), _settings(context.definition_metadata)
+            written = publish(
+                project,
+                _table(context),
+                obj,
+                mode=settings.get("dataq/mode", "replace"),
+                key=settings.get("dataq/key", ()),
+                partition=_partition(context, settings),
+                run_id=context.run_id,
+                allow_schema_change=settings.get("dataq/allow_schema_change") in (True, "true"),
+            )
+        context.add_output_metadata(
+            _metadata(written) | {"dataq/asset": str(project.lake.asset(written.table))}
+        )
+
+    def load_input(self, context: dg.InputContext) -> Any:
+        with _as_failure():
+            upstream = context.upstream_output.definition_metadata if context.upstream_output else {}
+            everything = not context.has_asset_partitions or (
+                not context.has_partition_key
+                and len(context.asset_partition_keys) > 1
+                and len(context.asset_partition_keys) == context.asset_partitions_def.get_num_partitions()
+            )
+            return read(
+                shared_project(self.config_path).lake,
+                _table(context),
+                as_type=context.dagster_type.typing_type,
+                partition=None if everything else _partition(context, upstream),
+            )
+
+
+@contextmanager
+def _as_failure() -> Iterator[None]:
+    try:
+        yield
+    except DataQError as error:
+        raise dg.Failure(str(error), allow_retries=not isinstance(error, InputError)) from None
+
+
+def _settings(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    for name in metadata:
+        if name.startswith("dataq/") and name not in _SETTINGS:
+            raise InputError(f'Unknown metadata "{name}".{did_you_mean(name, _SETTINGS)}')
+    return {name: plain(value) for name, value in metadata.items() if name in _SETTINGS}
+
+
+def _table(context: dg.InputContext | dg.OutputContext) -> TableName:
+    if not context.has_asset_key:
+        raise InputError(
+            "The lake stores assets. Give this op's output another io_manager_key, such as a file one."
+        )
+    return TableName.from_key(context.asset_key.path)
+
+
+def _partition(context: dg.InputContext | dg.OutputContext, metadata: Mapping[str, Any]) -> Partition | None:
+    if not context.has_asset_partitions:
+        return None
+    return lake_partition(context.asset_partitions_def, context.asset_partition_keys, metadata)
+
+
+def _metadata(written: Written) -> dict[str, Any]:
+    columns = [dg.TableColumn(name, type_) for name, type_ in written.schema]
+    metadata: dict[str, Any] = {
+        "dagster/row_count": written.total_rows,
+        "dagster/column_schema": dg.TableSchema(columns),
+        "dataq/rows_written": written.rows,
+        "dataq/snapshot": written.snapshot,
+    }
+    if written.partition:
+        metadata["dataq/partition"] = dg.MetadataValue.json(written.partition.to_json())
+        if len(written.partition.keys) == 1 and written.mode != "merge":
+            metadata["dagster/partition_row_count"] = written.rows
+    if written.sql:
+        metadata["dataq/sql"] = written.sql
+    return metadata

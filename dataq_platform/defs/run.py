@@ -1,0 +1,125 @@
+"""`dataq run`: with no daemon, what a run and the sensors do with one."""
+
+import logging
+import warnings
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import dagster as dg
+from dagster._core.definitions.partitions.context import partition_loading_context
+
+from dataq_platform.actions.deliver import alert
+from dataq_platform.actions.project import Project
+from dataq_platform.defs.catch_up import catch_up, register_location
+from dataq_platform.defs.events import EventStream
+from dataq_platform.defs.failures import OWN_LOCATION, describe_error
+from dataq_platform.defs.graph import Graph
+from dataq_platform.defs.instance import open_instance
+from dataq_platform.defs.location import build_definitions
+from dataq_platform.defs.planning import Batch, plan_batches, select
+from dataq_platform.errors import InputError
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_CARD_AND_CHANNEL_SECONDS = 5
+
+
+@dataclass
+class Outcome:
+    run_ids: list[str] = field(default_factory=list)
+    materialized: set[dg.AssetKey] = field(default_factory=set)
+    problems: list[str] = field(default_factory=list)
+    """Steps that failed, other than for a blocking check."""
+    held_back: set[dg.AssetKey] = field(default_factory=set)
+    """Assets that did not run because one above them failed or was blocked."""
+
+
+def run(
+    project: Project, selection: str | None, partition: str | None, tell: Callable[[str], None]
+) -> Outcome:
+    """Materialize, check, record and alert. `tell` hears of each run as it starts."""
+    with _quietly():
+        try:
+            repository = build_definitions(project.path).get_repository_def()
+        except dg.DagsterError as error:
+            raise InputError(f"The pipelines do not load: {error}") from None
+        graph, outcome = Graph(project, repository), Outcome()
+        keys = select(graph, selection)
+        with open_instance(project) as instance, partition_loading_context(dynamic_partitions_store=instance):
+            batches = plan_batches(graph, keys, partition)
+            stream = EventStream(instance, project.database, project.loaded_at)
+            register_location(graph, OWN_LOCATION)
+            catch_up(stream, graph)
+            for number, batch in enumerate(batches):
+                later = {key for following in batches[number + 1 :] for key in following.keys}
+                for result in _execute(repository, instance, batch, outcome, tell):
+                    _note(result, batch, later, graph, outcome)
+                    catch_up(stream, graph)
+                    alert(project, seconds=_CARD_AND_CHANNEL_SECONDS)
+            alert(project)
+    return outcome
+
+
+def _execute(
+    repository: dg.RepositoryDefinition,
+    instance: dg.DagsterInstance,
+    batch: Batch,
+    outcome: Outcome,
+    tell: Callable[[str], None],
+) -> Iterator[dg.ExecuteInProcessResult]:
+    nodes = [repository.asset_graph.get(key) for key in sorted(batch.keys - outcome.held_back)]
+    if not nodes:
+        return
+    job = repository.get_implicit_global_asset_job_def().get_subset(
+        asset_selection={node.key for node in nodes if node.is_materializable},
+        asset_check_selection={check for node in nodes for check in node.check_keys},
+    )
+    names = ", ".join(node.key.to_user_string() for node in nodes[:3]) + (
+        f" and {len(nodes) - 3} more" if nodes[3:] else ""
+    )
+    for number, partition in enumerate(batch.partitions, 1):
+        tell(names + (f" [{partition}] ({number}/{len(batch.partitions)})" if partition else ""))
+        try:
+            quiet = _QUIET if "console" in job.loggers else {}
+            yield job.execute_in_process(
+                quiet, instance=instance, partition_key=partition, raise_on_error=False
+            )
+        except dg.DagsterInvalidConfigError as error:
+            raise InputError(f"These assets need run config: {error}") from None
+
+
+def _note(
+    result: dg.ExecuteInProcessResult,
+    batch: Batch,
+    later: Collection[dg.AssetKey],
+    graph: Graph,
+    outcome: Outcome,
+) -> None:
+    outcome.run_ids.append(result.run_id)
+    written = {event.asset_key for event in result.get_asset_materialization_events() if event.asset_key}
+    outcome.materialized |= {key for key in written if key.path[0] != "dataq"}
+    if result.success:
+        return
+    for event in result.all_events:
+        error = getattr(event.event_specific_data, "error", None)
+        if error and (event.is_step_failure or event.is_resource_init_failure):
+            if error.cls_name != "DagsterAssetCheckFailedError":
+                outcome.problems.append(f"{event.step_key or 'The run'} failed: {describe_error(error)}")
+    stopped = {key for key in batch.keys if graph.assets.get(key).is_materializable} - written
+    stopped |= {
+        check.asset_key
+        for check in result.get_asset_check_evaluations()
+        if check.blocking and not check.passed and check.severity is dg.AssetCheckSeverity.ERROR
+    }
+    if stopped:
+        below = dg.AssetSelection.assets(*stopped).downstream(include_self=False).resolve(graph.assets)
+        outcome.held_back |= below & {*later, *(batch.keys - written)}
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    logging.getLogger("dagster").disabled = True
+    with warnings.catch_warnings():
+        for category in (dg.PreviewWarning, dg.BetaWarning, dg.SupersessionWarning):
+            warnings.simplefilter("ignore", category)
+        yield

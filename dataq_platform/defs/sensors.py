@@ -1,0 +1,78 @@
+"""The sensors. Each starts running, bounds its tick, and keeps its place in Postgres."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+import dagster as dg
+
+from dataq_platform.actions.deliver import alert
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.record import record
+from dataq_platform.actions.watch import beat, watch_schedules
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.defs.catch_up import awaited_assets, catch_up, register_location
+from dataq_platform.defs.events import EventStream
+from dataq_platform.defs.failures import OWN_LOCATION, describe_error
+from dataq_platform.defs.graph import Graph
+from dataq_platform.incidents.system import system_result, worth_recording
+from dataq_platform.results.result import Result
+from dataq_platform.results.times import now
+from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+
+_READING_SECONDS = 20
+_ALERTING_SECONDS = 3
+_ALIVE = timedelta(minutes=2)
+_LAST_TICK = "incident_sensor_ticked"
+
+
+def sensor_definitions(project: Project) -> dg.Definitions:
+    graphs: list[Graph] = []
+
+    @dg.sensor(minimum_interval_seconds=1, default_status=dg.DefaultSensorStatus.RUNNING)
+    def dataq_incidents(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        """Records the checks, failures and materializations of every code location, and sends alerts."""
+        stream = EventStream(context.instance, project.database, project.loaded_at)
+        if not graphs:
+            assert context.repository_def
+            graph, origin = Graph(project, context.repository_def), context.code_location_origin
+            register_location(graph, origin.location_name if origin else OWN_LOCATION)
+            graphs.append(graph)
+        # Asked first, so that a check which ends in between is recorded or awaited, and never neither.
+        awaited = awaited_assets(context.instance, graphs[0])
+        taken = catch_up(stream, graphs[0], _READING_SECONDS)
+        alert(project, awaited=awaited, seconds=_ALERTING_SECONDS)
+        with project.database.connection() as db:
+            write_bookmark(db, _LAST_TICK, now().timestamp())
+        return dg.SkipReason(f"Recorded {taken} events.")
+
+    @dg.sensor(minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
+    def dataq_watchdog(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        """Raises incidents for failed sensors and schedules, missed suites and stale tables; beats the heartbeat."""
+        ticks = list(_tick_results(context.instance, project))
+        with project.database.write() as db:
+            record(db, project.config, worth_recording(db, ticks))
+            last_tick = read_bookmark(db, _LAST_TICK) or 0
+        watch_schedules(project, now())
+        if now().timestamp() - last_tick < _ALIVE.total_seconds():
+            beat(project)
+        else:  # The other sensor is not working, and cannot say so itself.
+            alert(project, seconds=_ALERTING_SECONDS)
+        return dg.SkipReason(f"Looked at {len(ticks)} sensors and schedules.")
+
+    return dg.Definitions(sensors=[dataq_incidents, dataq_watchdog])
+
+
+def _tick_results(instance: dg.DagsterInstance, project: Project) -> Iterator[Result]:
+    for state in instance.all_instigator_state():
+        kind = state.instigator_type.value.lower()
+        ticks = instance.get_ticks(state.instigator_origin_id, state.selector_id, limit=2)
+        if tick := next((tick for tick in ticks if tick.status.value != "STARTED"), None):
+            failed = tick.error and tick.is_failure and state.is_running
+            yield system_result(
+                AssetId(f"dagster://{project.config.project}", f"{kind}s/{state.instigator_name}"),
+                f"dataq:{kind}",
+                f"The {kind} {state.instigator_name} failed: {describe_error(tick.error)}"
+                if failed
+                else None,
+                id=f"{tick.tick_id}@{tick.timestamp}:{bool(failed)}",
+            )

@@ -1,0 +1,167 @@
+"""Suites as Dagster asset checks: one step a suite."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import dagster as dg
+
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.run_suite import run_suite, suite_asset, suite_dependencies
+from dataq_platform.config.checks import Check
+from dataq_platform.config.suites import Suite
+from dataq_platform.defs.graph import ASSET
+from dataq_platform.defs.partitions import lake_partition, plain
+from dataq_platform.lake.names import TableName
+from dataq_platform.lake.partition import Partition
+from dataq_platform.results.result import Result
+from dataq_platform.results.status import Status
+
+RESULTS = "dataq/results"
+"""Metadata that carries a check's results whole, one per partition, to the sensor."""
+
+
+def suite_definitions(
+    project: Project, assets: dg.Definitions, tables: Mapping[dg.AssetKey, TableName]
+) -> dg.Definitions:
+    keys = {table.key: key for key, table in tables.items()}
+    specs = {spec.key: spec for asset in assets.assets or () for spec in getattr(asset, "specs", ())}
+    external: dict[dg.AssetKey, dg.AssetSpec] = {}
+    checks, schedules = [], []
+    for suite in (suite for suite in project.config.suites if suite.checks):
+        if suite.in_lake:
+            key = _lake_key(TableName.parse(suite.location), keys)
+        else:
+            spec = _external_asset(project, suite)
+            key = external.setdefault(spec.key, spec).key
+        # A blocking check that waited for a table built from its own asset would wait for ever.
+        below = _downstream(key, specs) if any(check.blocking for check in suite.checks) else {key}
+        others = {keys.get(table.key) for table in suite_dependencies(project, suite)} - below
+        checks.append(_step(project, suite, key, sorted(filter(None, others)), specs.get(key)))
+        if suite.schedule:
+            schedules.append(_schedule(suite, suite.schedule, checks[-1]))
+    return dg.Definitions(assets=list(external.values()), asset_checks=checks, schedules=schedules)
+
+
+def dagster_name(text: str) -> str:
+    """Spell a name in Dagster's alphabet. A digest keeps apart names that differ only outside it."""
+    plain_name = re.sub(r"[^A-Za-z0-9_]", "_", text)
+    return text if plain_name == text else f"{plain_name}_{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+
+
+def _lake_key(table: TableName, keys: Mapping[str, dg.AssetKey]) -> dg.AssetKey:
+    return keys.get(table.key) or dg.AssetKey(
+        [table.name] if table.schema == "main" else [table.schema, table.name]
+    )
+
+
+def _external_asset(project: Project, suite: Suite) -> dg.AssetSpec:
+    asset = suite_asset(project, suite)
+    name = asset.name.removeprefix(f"{project.root}/")
+    parts = name.split("/") if suite.path else name.split(".")
+    return dg.AssetSpec(
+        [suite.connection or "files", *filter(None, parts)],
+        group_name="watched",
+        metadata={ASSET: str(asset)},
+    )
+
+
+def _downstream(key: dg.AssetKey, specs: Mapping[dg.AssetKey, dg.AssetSpec]) -> set[dg.AssetKey]:
+    children = defaultdict(list)
+    for spec in specs.values():
+        for dependency in spec.deps:
+            children[dependency.asset_key].append(spec.key)
+    reached, frontier = {key}, {key}
+    while frontier := {child for parent in frontier for child in children[parent]} - reached:
+        reached |= frontier
+    return reached
+
+
+def _step(
+    project: Project, suite: Suite, key: dg.AssetKey, others: Sequence[dg.AssetKey], spec: dg.AssetSpec | None
+) -> dg.AssetChecksDefinition:
+    specs = [
+        dg.AssetCheckSpec(
+            check.dagster_name,
+            asset=key,
+            description=check.description,
+            blocking=check.blocking,
+            additional_deps=others,
+            metadata={"dataq/suite": suite.name, "dataq/check": dg.MetadataValue.json(check.to_json())},
+        )
+        for check in suite.checks
+    ]
+
+    @dg.multi_asset_check(name=f"suite_{dagster_name(suite.name)}", specs=specs, can_subset=True)
+    def step(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
+        selected = {selected.name for selected in context.selected_asset_check_keys}
+        checks = [check for check in suite.checks if check.dagster_name in selected]
+        snapshot, partition = _scope(context, key, spec) if suite.in_lake else (None, None)
+        names = [check.name for check in checks]
+        results = run_suite(
+            project, suite, run_id=context.run.run_id, snapshot=snapshot, partition=partition, only=names
+        )
+        for check in checks:
+            yield _evaluation(key, check, [result for result in results if result.check == check.name])
+
+    return step
+
+
+def _scope(
+    context: dg.AssetCheckExecutionContext, key: dg.AssetKey, spec: dg.AssetSpec | None
+) -> tuple[int | None, Partition | None]:
+    """Return the snapshot and partition that this run wrote; failing that, the run's or the last written partition."""
+    entries = context.instance.all_logs(context.run.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+    written = [
+        e.asset_materialization
+        for e in entries
+        if e.asset_materialization and e.asset_materialization.asset_key == key
+    ]
+    asked = context.run.tags.get("dagster/partition")
+    if not written and asked and spec and spec.partitions_def:
+        return None, lake_partition(spec.partitions_def, [asked], spec.metadata)
+    last = None if written else context.instance.get_latest_materialization_event(key)
+    event = written[-1] if written else last and last.asset_materialization
+    metadata = event.metadata if event else {}
+    partition = plain(metadata.get("dataq/partition"))
+    return plain(metadata.get("dataq/snapshot")) if written else None, partition and Partition.from_json(
+        partition
+    )
+
+
+def _evaluation(key: dg.AssetKey, check: Check, results: Sequence[Result]) -> dg.AssetCheckResult:
+    worst = max(results, key=lambda r: (r.status.is_failure, r.status is Status.ERROR, r.status.rank))
+    # What could not be evaluated has not passed, so a blocking check stops the run then too.
+    severe = worst.status.rank >= Status.FAIL.rank or (
+        check.blocking and any(r.status is Status.ERROR for r in results)
+    )
+    shown = {
+        "dataq/status": worst.status.value,
+        "dataq/metric": worst.metric,
+        "dataq/observed": worst.observed,
+        "dataq/failing_rows": worst.failing_rows,
+        "dataq/total_rows": worst.total_rows,
+        "dataq/partition": worst.partition,
+        "dataq/thresholds": check.thresholds or None,
+        RESULTS: dg.MetadataValue.json([result.to_saved() for result in results]),
+    }
+    return dg.AssetCheckResult(
+        asset_key=key,
+        check_name=check.dagster_name,
+        passed=worst.status in (Status.PASS, Status.SKIP),
+        severity=dg.AssetCheckSeverity.ERROR if severe else dg.AssetCheckSeverity.WARN,
+        description=worst.message,
+        metadata={name: value for name, value in shown.items() if value is not None},
+    )
+
+
+def _schedule(suite: Suite, cron: str, checks: dg.AssetChecksDefinition) -> dg.ScheduleDefinition:
+    name = f"check_{dagster_name(suite.name)}"
+    return dg.ScheduleDefinition(
+        name=f"{name}_schedule",
+        job=dg.define_asset_job(name, selection=dg.AssetSelection.checks(checks)),
+        cron_schedule=cron,
+        execution_timezone="UTC",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )

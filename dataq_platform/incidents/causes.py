@@ -1,0 +1,138 @@
+"""Which incident explains which."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import timedelta
+from functools import cache
+
+from dataq_platform.incidents.changes import SYSTEM, log, notify
+from dataq_platform.incidents.incident import Incident, Onset
+from dataq_platform.incidents.store import select_incidents
+from dataq_platform.incidents.system import ERRORS
+from dataq_platform.lineage.walk import Walk, walk
+from dataq_platform.results.health import RESERVED
+from dataq_platform.state.database import Connection, scalar
+
+_ONE_LOAD = timedelta(minutes=5)
+_UNWITNESSED = timedelta(hours=6)
+_WITNESSED = timedelta(hours=26)
+
+
+def began_together(a: Onset, b: Onset) -> bool:
+    """Whether two failures may be one fault: neither check was seen to pass while the other already failed."""
+    if a.run_id and a.run_id == b.run_id:
+        return True
+    first, second = sorted((a, b), key=lambda onset: onset.at)
+    gap = second.at - first.at
+    if a.partition and b.partition and len(a.partition) == len(b.partition):  # Keys of one kind.
+        return a.partition == b.partition and gap <= _WITNESSED
+    if second.passed_at is None:
+        return gap <= _UNWITNESSED
+    if second.passed_at > first.at or (second.passed_run and second.passed_run == first.run_id):
+        return False
+    return gap <= _WITNESSED
+
+
+def one_load(a: Onset, b: Onset) -> bool:
+    """Whether two failures on one asset were found in the same data."""
+    if a.partition and b.partition and a.partition != b.partition:
+        return False
+    if a.run_id and a.run_id == b.run_id:
+        return True
+    return abs(a.at - b.at) <= _ONE_LOAD and began_together(a, b)
+
+
+def _leads(incident: Incident) -> tuple[object, ...]:
+    """Order the incidents of one load: the worst first, and a person's check before a monitor."""
+    return -incident.severity.rank, incident.check.startswith(RESERVED), incident.id
+
+
+def explains(cause: Incident, effect: Incident, upstream: Callable[[Incident], Walk]) -> bool:
+    if cause.id == effect.id or cause.check.startswith(ERRORS):  # A check that cannot run breaks no data.
+        return False
+    pairs = [(a, b) for a in cause.onsets for b in effect.onsets[-1:]]
+    if cause.group_id == effect.group_id:
+        return _leads(cause) < _leads(effect) and any(one_load(a, b) for a, b in pairs)
+    return any(began_together(a, b) for a, b in pairs) and upstream(effect).reaches(
+        cause.group_id, cause.columns
+    )
+
+
+def choose_causes(
+    effects: Iterable[Incident], candidates: Sequence[Incident], upstream: Callable[[Incident], Walk]
+) -> dict[int, int | None]:
+    """Return the root that explains each candidate, after working out those of `effects` afresh."""
+    causes = {incident.id: incident.caused_by for incident in candidates}
+    on_asset = defaultdict(list)
+    for incident in candidates:
+        on_asset[incident.group_id].append(incident)
+    # The youngest first, so that in a cycle the oldest is left as the root.
+    for effect in sorted(effects, key=lambda incident: (incident.opened_at, incident.id), reverse=True):
+        depths = {effect.group_id: 0} | (upstream(effect).depths if len(on_asset) > 1 else {})
+        near = (incident for group in depths for incident in on_asset.get(group, ()))
+        for cause in sorted(near, key=lambda incident: (-depths[incident.group_id], *_leads(incident))):
+            if explains(cause, effect, upstream):
+                if _root(cause.id, causes) == effect.id:
+                    if cause.group_id != effect.group_id:
+                        continue
+                    causes[cause.id] = None  # A sibling that has become the worse one takes the lead.
+                if _root(cause.id, causes | {effect.id: None}) != effect.id:
+                    causes[effect.id] = cause.id
+                    break
+    return {incident: cause and _root(cause, causes) for incident, cause in causes.items()}
+
+
+def _root(incident: int, causes: Mapping[int, int | None]) -> int:
+    seen = {incident}
+    while (cause := causes.get(incident)) and cause not in seen:
+        seen.add(incident := cause)
+    return incident
+
+
+def link_causes(db: Connection) -> None:
+    """Set `caused_by` wherever something has changed, inside `Database.write()`."""
+    if not scalar(db, "SELECT EXISTS (SELECT FROM incident WHERE cause_due)"):
+        return
+    candidates = select_incidents(db, "i.status <> 'resolved' OR i.cause_due ORDER BY i.id")
+    due = {row.id for row in db.execute("UPDATE incident SET cause_due = false WHERE cause_due RETURNING id")}
+
+    @cache
+    def walked(group_id: int, columns: tuple[str, ...]) -> Walk:
+        return walk(db, group_id, "upstream", columns=columns, assume=True)
+
+    # A cause may arrive after its effects, so whatever began near a changed incident is looked at again.
+    times = [onset.at for incident in candidates if incident.id in due for onset in incident.onsets[-2:]]
+    earliest, latest = min(times) - _WITNESSED, max(times) + _WITNESSED
+    effects = [incident for incident in candidates if earliest <= incident.onsets[-1].at <= latest]
+    causes = choose_causes(effects, candidates, lambda incident: walked(incident.group_id, incident.columns))
+    for incident in candidates:
+        if (cause := causes[incident.id]) != incident.caused_by:
+            db.execute("UPDATE incident SET caused_by = %s WHERE id = %s", [cause, incident.id])
+            db.execute("UPDATE incident SET evidence_due = true WHERE id IN (%s, %s)", [cause, incident.id])
+            log(
+                db,
+                incident.id,
+                SYSTEM,
+                "linked",
+                f"caused by incident {cause}" if cause else "leads its group",
+            )
+    _report_survivors(db, due)
+
+
+def _report_survivors(db: Connection, due: set[int]) -> None:
+    """Alert on what fails again after its cause has ended, since its own alert was folded into the cause's."""
+    rows = db.execute(
+        """UPDATE incident i SET outlived_cause = true FROM incident cause
+           WHERE i.id = ANY(%s::bigint[]) AND cause.id = i.caused_by AND NOT i.outlived_cause
+               AND i.status = 'open' AND NOT i.recovered
+               AND EXISTS (
+                   SELECT FROM result r WHERE r.suite = i.result_suite AND r.id = i.result_id AND r.at > coalesce(
+                       CASE WHEN cause.resolved_by = 'user' THEN cause.resolved_at END,
+                       (SELECT passed_at FROM known_check WHERE (asset_id, name) = (cause.asset_id, cause.check_name))))
+               AND (cause.status = 'resolved' OR cause.recovered)
+               AND NOT EXISTS (SELECT FROM told WHERE incident_id = i.id AND led)
+           RETURNING i.id""",
+        [list(due)],
+    ).fetchall()
+    for row in rows:
+        notify(db, row.id, "persists")
