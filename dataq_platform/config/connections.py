@@ -1,14 +1,194 @@
 """The `connections` section."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from dataq_platform.config.model import Location, Model
+from dataq_platform.config.secrets import Secret, remember_secret
+
+Endpoint = Annotated[
+    str, Field(pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$"), AfterValidator(lambda u: u.rstrip("/"))
+]
 
 
-class DuckDBConnection(Model):
+class Connection(Model):
+    """What every connection takes."""
+
+    env: str | None = None
+    """Such as `prod`. Views group assets by it."""
+
+    def _one_of(self, *ways: str, required: bool = True) -> None:
+        given = [way for way in ways if getattr(self, way)]
+        if len(given) > 1:
+            raise ValueError(f'"{given[0]}" and "{given[1]}" are two ways to sign in. Keep one')
+        if required and not given:
+            raise ValueError(f"give a way to sign in: {', '.join(ways)}")
+
+    def _together(self, *keys: str) -> None:
+        if len({getattr(self, key) is None for key in keys}) > 1:
+            raise ValueError(f"{' and '.join(keys)} go together")
+
+
+class DuckDBConnection(Connection):
+    """A DuckDB database file."""
+
     type: Literal["duckdb"]
     path: Location
-    env: str | None = None
 
 
-ConnectionConfig = DuckDBConnection
+class PostgresConnection(Connection):
+    """A Postgres database."""
+
+    type: Literal["postgres"]
+    url: Secret
+    """`postgresql://user:password@host:5432/name`, with any of libpq's parameters, such as `sslmode`."""
+    password: Secret | None = None
+    """For one that is not in the URL. It needs no percent-encoding."""
+    default_schema: str = Field("public", alias="schema")
+    """Where a table without a schema is."""
+
+
+class SnowflakeConnection(Connection):
+    """A Snowflake account. Give it a role that can only read."""
+
+    type: Literal["snowflake"]
+    account: Annotated[str, Field(pattern=r"^[\w.-]+$")]
+    """`ORGANIZATION-ACCOUNT`, or a legacy locator."""
+    user: str
+    role: str | None = None
+    warehouse: str | None = None
+    database: str | None = None
+    default_schema: str = Field("PUBLIC", alias="schema")
+    private_key: Secret | None = None
+    """A key pair's private key, as PEM text."""
+    private_key_file: Location | None = None
+    private_key_passphrase: Secret | None = None
+    token: Secret | None = None
+    """A programmatic access token."""
+    oauth_token: Secret | None = None
+    client_id: str | None = None
+    """With `client_secret` and `token_url`: OAuth's client credentials flow."""
+    client_secret: Secret | None = None
+    token_url: Endpoint | None = None
+    scope: str | None = None
+    password: Secret | None = None
+
+    @model_validator(mode="after")
+    def _signs_in(self) -> Self:
+        self._one_of("private_key", "private_key_file", "token", "oauth_token", "client_secret", "password")
+        self._together("client_id", "client_secret", "token_url")
+        return self
+
+
+class UnityCatalogConnection(Connection):
+    """Unity Catalog, through a Databricks SQL warehouse. Give it a principal that can only read."""
+
+    type: Literal["unity_catalog"]
+    host: Annotated[
+        str,
+        Field(pattern=r"^(https://)?[\w.-]+(:\d+)?(/(\?o=\d+)?)?$"),
+        AfterValidator(lambda host: host.removeprefix("https://").partition("/")[0]),
+    ]
+    """The workspace's host name."""
+    http_path: str
+    """From the warehouse's connection details."""
+    catalog: str | None = None
+    default_schema: str = Field("default", alias="schema")
+    token: Secret | None = None
+    """A personal access token."""
+    client_id: str | None = None
+    """With `client_secret`: a service principal's OAuth secret."""
+    client_secret: Secret | None = None
+
+    @model_validator(mode="after")
+    def _signs_in(self) -> Self:
+        self._one_of("token", "client_secret")
+        self._together("client_id", "client_secret")
+        return self
+
+
+class IcebergConnection(Connection):
+    """An Iceberg catalog: REST, or a SQL one."""
+
+    type: Literal["iceberg"]
+    uri: Annotated[str, Field(pattern=r"^(https?|sqlite|postgresql(\+\w+)?)://")]
+    """`https://…`, `sqlite:///…` or `postgresql://…`."""
+    catalog: str = "default"
+    """The name under which a SQL catalog keeps its tables."""
+    warehouse: str | None = None
+    token: Secret | None = None
+    credential: Secret | None = None
+    """OAuth's `client_id:client_secret`."""
+    properties: dict[str, str] = Field(default_factory=dict, repr=False)
+    """Any other of PyIceberg's, such as `s3.endpoint`."""
+
+    @field_validator("uri")
+    @classmethod
+    def _from_root(cls, uri: str, info: ValidationInfo) -> str:
+        file = uri.removeprefix("sqlite:///")
+        return f"sqlite:///{Path(info.context['root'], file)}" if file != uri and info.context else uri
+
+    @model_validator(mode="after")
+    def _signs_in(self) -> Self:
+        self._one_of("token", "credential", required=False)
+        for name, value in self.properties.items():
+            if name.lower().endswith(("key", "secret", "token", "password", "string", "authorization")):
+                remember_secret(value)
+        return self
+
+
+class S3Connection(Connection):
+    """Files in S3, or a store that speaks it. Without keys, AWS's credential chain is used."""
+
+    type: Literal["s3"]
+    bucket: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    """For paths that are not whole `s3://` URLs."""
+    region: str | None = None
+    endpoint: Endpoint | None = None
+    access_key_id: str | None = None
+    secret_access_key: Secret | None = None
+    session_token: Secret | None = None
+    profile: str | None = None
+    anonymous: bool = False
+
+    @model_validator(mode="after")
+    def _signs_in(self) -> Self:
+        self._one_of("secret_access_key", "profile", "anonymous", required=False)
+        self._together("access_key_id", "secret_access_key")
+        return self
+
+
+class AdlsConnection(Connection):
+    """Files in ADLS Gen2 or Blob Storage. Without a secret, Azure's credential chain is used."""
+
+    type: Literal["adls_gen2"]
+    account: Annotated[str, Field(pattern=r"^[a-z0-9]+$")] | None = None
+    container: Annotated[str, Field(pattern=r"^[a-z0-9$-]+$")] | None = None
+    """With `account`, for paths that are not whole `abfss://` URLs."""
+    endpoint: Endpoint | None = None
+    """The account's blob endpoint, for an emulator or a sovereign cloud."""
+    account_key: Secret | None = None
+    sas_token: Secret | None = None
+    tenant_id: str | None = None
+    client_id: str | None = None
+    client_secret: Secret | None = None
+
+    @model_validator(mode="after")
+    def _signs_in(self) -> Self:
+        self._one_of("account_key", "sas_token", "client_secret", required=False)
+        self._together("tenant_id", "client_id", "client_secret")
+        return self
+
+
+ConnectionConfig = Annotated[
+    DuckDBConnection
+    | PostgresConnection
+    | SnowflakeConnection
+    | UnityCatalogConnection
+    | IcebergConnection
+    | S3Connection
+    | AdlsConnection,
+    Field(discriminator="type"),
+]

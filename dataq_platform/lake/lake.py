@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,12 +22,16 @@ from dataq_platform.lake.names import TableName
 from dataq_platform.lake.storage import StorageBackend, open_storage
 from dataq_platform.state.database import Database, scalar
 
+# Temporary cloud credentials are handed out with ten minutes left at the least.
+_RENEW_SECONDS = 300
+
 
 @dataclass(frozen=True)
 class _Attached:
     root: DuckDBPyConnection
     server: object
     """When Postgres started. A restart spoils DuckDB's pooled connections, and may move the socket."""
+    made: float = field(default_factory=time.monotonic)
     per_thread: threading.local = field(default_factory=threading.local)
 
 
@@ -94,7 +99,8 @@ class Lake:
             server = scalar(db, "SELECT pg_postmaster_start_time()")
         with self._guard:
             found = self._attached.get(read_only)
-            if found is None or found.server != server:
+            aged = found and "://" in self.base_path and time.monotonic() - found.made > _RENEW_SECONDS
+            if found is None or found.server != server or aged:
                 found = self._attached[read_only] = _Attached(self._open(read_only), server)
             return found
 
@@ -116,4 +122,4 @@ def open_lake(
     config: Config, database: Database, state_dir: Path, storage: StorageBackend | None = None
 ) -> Lake:
     """Return the project's lake, without touching Postgres or storage."""
-    return Lake(config.lake_namespace, storage or open_storage(config.lake, state_dir), database, state_dir)
+    return Lake(config.lake_namespace, storage or open_storage(config, state_dir), database, state_dir)

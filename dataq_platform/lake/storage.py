@@ -5,8 +5,11 @@ from pathlib import Path
 
 import duckdb
 
-from dataq_platform.config.lake import LakeSettings
+from dataq_platform.config.connections import AdlsConnection, S3Connection
+from dataq_platform.config.project import Config
 from dataq_platform.errors import InputError, UnavailableError
+from dataq_platform.lake.stores.locate import locate
+from dataq_platform.lake.stores.protocol import Bucket
 
 
 class StorageBackend(ABC):
@@ -37,8 +40,27 @@ class LocalStorage(StorageBackend):
             ) from None
 
 
-def open_storage(settings: LakeSettings, state_dir: Path) -> StorageBackend:
+class ObjectStorage(StorageBackend):
+    """S3 or Azure."""
+
+    def __init__(self, bucket: Bucket, prefix: str) -> None:
+        self._bucket = bucket
+        self._prefix = prefix
+
+    def get_base_path(self) -> str:
+        return self._bucket.root + self._prefix
+
+    def configure_duckdb(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._bucket.configure_duckdb(connection)
+
+
+def open_storage(config: Config, state_dir: Path) -> StorageBackend:
+    settings = config.lake
     location = settings.storage or str(state_dir / "lake")
-    if "://" in location:
-        raise InputError(f"{settings.place}: storage: {location} is not a folder.")
-    return LocalStorage(Path(location))
+    if "://" not in location:
+        return LocalStorage(Path(location))
+    chain = S3Connection(type="s3") if location.startswith("s3") else AdlsConnection(type="adls_gen2")
+    access = config.connections.get(settings.connection) if settings.connection else chain
+    if not isinstance(access, S3Connection | AdlsConnection) or access.type != chain.type:
+        raise InputError(f'{settings.place}: there is no {chain.type} connection "{settings.connection}".')
+    return ObjectStorage(*locate(access, location))

@@ -110,7 +110,7 @@ def _column(name: str, structure: Any) -> RawColumn:
 
 
 def _rewrite(file: TextFile, start: str) -> TextFile:
-    """Copy the file as UTF-8 without comments, fences and commas between lines. Each line keeps its number."""
+    """Copy the file as UTF-8 without comments, fences and spare commas. Each line keeps its number."""
     target = file.path.with_suffix(".tidy")
     with file.open() as stream, target.open("w", encoding="utf-8") as out:
         for line in stream:
@@ -118,6 +118,11 @@ def _rewrite(file: TextFile, start: str) -> TextFile:
             if start == "{" and text.startswith("{") and text.endswith("},"):
                 text = text[:-1]
             out.write("\n" if re.match(_ASIDE, text) else f"{text}\n")
+    with target.open("r+b") as out:
+        out.seek(end := max(0, target.stat().st_size - 4096))
+        tail = re.sub(rb",(\s*\]\s*)$", rb" \1", out.read())
+        out.seek(end)
+        out.write(tail)
     return replace(file, path=target, encoding="utf-8")
 
 

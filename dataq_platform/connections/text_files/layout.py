@@ -125,7 +125,7 @@ def _header(rows: Sequence[_Row]) -> int:
                 continue
             return at
         has_values = any(not other.is_labels for other in rest)
-        narrow = len(row.filled) == 1 and bool(row.cells[0].strip()) and count * 2 >= len(rest)
+        narrow = len(row.filled) == 1 and bool(row.cells[0].strip()) and count * 2 > len(rows) - at - 1
         apart = fuller.line - row.line > rest.index(fuller) + 1
         sparse = len(row.filled) * 2 <= width + 1 or len(row.cells) < width - 1
         titled = narrow and (fuller.is_labels or apart or width > 2)

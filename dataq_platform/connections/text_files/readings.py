@@ -1,5 +1,6 @@
 """The rules that give a column of text its type, from a census of how its values are spelled."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -142,11 +143,14 @@ def _number(census: Census, mark: str) -> Reading:
     accepted = census.keys() & {*NUMBERS, "huge", "not_finite"} - {other, f"{other}_whole"} or {"integer"}
     fractional = accepted & {mark, f"three_after_{mark}", "exponent", "not_finite"}
     type_ = "DOUBLE" if fractional else "DECIMAL(38, 0)" if "huge" in accepted else "BIGINT"
-    unusual = [census[name].example for name in sorted(accepted & census.keys() - {"not_finite"})]
-    unusual = [
-        text for text in unusual if mark == "comma" and not text.isdigit() or text.strip("0123456789.eE+-")
-    ]
-    note = f'has numbers like "{unusual[0]}", which were read with a decimal {mark}' if unusual else None
+    examples = (census[name].example for name in sorted(accepted & census.keys() - {"not_finite"}))
+    plain = "0123456789eE+-" + ("." if mark == "point" else "")
+    note = None
+    if unusual := next((text for text in examples if text.strip(plain)), None):
+        digits = re.sub(
+            rf"[^\deE+{'.' if mark == 'point' else ','}-]", "", re.sub(r"^[(−]|^(.*)-$", r"-\1", unusual)
+        )
+        note = f'has numbers like "{unusual}", which was read as {digits.replace(",", ".")}'
     if fractional and accepted & {"long", "huge"}:
         note = "mixes fractions with whole numbers of over 15 digits, whose last digits may be rounded"
     return Reading(type_, frozenset(accepted), mark, note)

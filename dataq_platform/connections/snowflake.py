@@ -1,0 +1,195 @@
+"""Snowflake. It has no read-only session, so that rests on the role and on the guard for users' SQL."""
+
+import math
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sqlglot import exp
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.config.connections import SnowflakeConnection
+from dataq_platform.config.secrets import redact
+from dataq_platform.connections.columns import Column, family_of
+from dataq_platform.connections.dialect import Dialect, call
+from dataq_platform.connections.protocol import Rows, Table
+from dataq_platform.connections.warehouse import (
+    LOOKUP_SECONDS,
+    Naming,
+    leading_flags,
+    no_table,
+    respell_regex,
+    table_of,
+)
+from dataq_platform.errors import InputError, UnavailableError
+from dataq_platform.lake.extensions import missing_extra
+from dataq_platform.lake.stores.secrets import reveal
+
+_DOES_NOT_EXIST = (2003, 2043)
+_STOPPED = (604, 630)
+_NO_WAREHOUSE = 606
+
+
+class SnowflakeDialect(Dialect):
+    def full_match(self, text: exp.Expr, regex: str) -> exp.Expr:
+        # REGEXP_LIKE is anchored already, and its POSIX syntax has neither flags nor groups that start with `?`.
+        flags, rest = leading_flags(regex)
+        spelled = exp.Literal.string(f"({respell_regex(rest, {}, '(')})")
+        return call("REGEXP_LIKE", text, spelled, *([exp.Literal.string(flags)] if flags else []))
+
+    def try_cast(self, text: exp.Expr, to: str) -> exp.Expr:
+        return exp.TryCast(this=text, to=exp.DataType.build(to), requires_string=False)
+
+
+class _MissingError(InputError):
+    """Snowflake gives one answer for what does not exist and what the role may not see."""
+
+
+class Snowflake:
+    dialect = SnowflakeDialect("snowflake")
+
+    def __init__(self, config: SnowflakeConnection) -> None:
+        self.env = config.env
+        self._config = config
+        self._naming = Naming(str.upper, config.database, config.default_schema)
+        self._connection: Any = None
+
+    def identify(self, table: str) -> AssetId:
+        return AssetId(
+            f"snowflake://{account_name(self._config.account)}", ".".join(self._naming.table(table))
+        )
+
+    def open(self, table: str) -> Table:
+        parts = self._naming.table(table)
+        relation = table_of(*parts)
+        try:
+            found = self._run(f"DESCRIBE TABLE {relation.sql('snowflake')}", LOOKUP_SECONDS).values
+        except _MissingError:
+            raise no_table(
+                "Snowflake", self._naming.spell(*parts), self.tables(self._naming.spell(*parts[:2]))
+            ) from None
+        types = ((name, type_.partition(" COLLATE")[0]) for name, type_, *_ in found)
+        return Table(self.identify(table), relation, tuple(Column(n, t, family_of(t)) for n, t in types))
+
+    def query(self, query: exp.Query, seconds: float) -> Rows:
+        return self._run(query.sql("snowflake"), seconds)
+
+    def tables(self, schema: str) -> list[str]:
+        database, name = self._naming.schema_of(schema)
+        found = self._about_tables("table_name", database, table_schema=name)
+        return sorted(self._naming.spell(database, name, table) for table in found)
+
+    def last_write(self, table: str) -> datetime | None:
+        database, schema, name = self._naming.table(table)
+        # For a view it would be when its definition changed.
+        found = self._about_tables(
+            "last_altered", database, table_schema=schema, table_name=name, table_type="BASE TABLE"
+        )
+        return found[0] if found else None
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            connection.close()
+
+    def _about_tables(self, column: str, database: str, **wanted: str) -> list[Any]:
+        tests = [exp.column(name).eq(exp.Literal.string(value)) for name, value in wanted.items()]
+        listing = exp.table_("tables", "information_schema", exp.to_identifier(database, True))
+        try:
+            return [
+                row[0]
+                for row in self.query(exp.select(column).from_(listing).where(*tests), LOOKUP_SECONDS).values
+            ]
+        except _MissingError:
+            return []
+
+    def _run(self, sql: str, seconds: float) -> Rows:
+        try:
+            import snowflake.connector as connector
+        except ImportError:
+            raise missing_extra("Snowflake's connector", "snowflake") from None
+        if self._connection is None:
+            try:
+                self._connection = connector.connect(**connect_arguments(self._config))
+            except connector.errors.Error as error:
+                raise UnavailableError(
+                    f"Snowflake did not let {self._config.user} in: {_cause(error)}"
+                ) from None
+        try:
+            with self._connection.cursor() as cursor:
+                cursor.execute(sql, timeout=math.ceil(seconds))
+                rows = [tuple(row) for row in cursor.fetchall()]
+                return Rows([column[0] for column in cursor.description], rows)
+        except connector.errors.Error as error:
+            if error.errno in _STOPPED:
+                raise UnavailableError(f"The query was stopped at its time limit of {seconds:g} s.") from None
+            if error.errno == _NO_WAREHOUSE or not isinstance(error, connector.errors.ProgrammingError):
+                raise UnavailableError(f"Snowflake is not available: {_cause(error)}") from None
+            kind = _MissingError if error.errno in _DOES_NOT_EXIST else InputError
+            raise kind(f"Snowflake refused the query: {_cause(error)}") from None
+
+
+def account_name(account: str) -> str:
+    """Spell an account as OpenLineage's clients do. A legacy locator gets their default region and cloud."""
+    parts = account.removesuffix(".snowflakecomputing.com").split(".")
+    return parts[0] if "-" in parts[0] else ".".join(parts + ["us-west-1", "aws"][len(parts) - 1 :])
+
+
+def connect_arguments(config: SnowflakeConnection) -> dict[str, Any]:
+    arguments: dict[str, Any] = {
+        "account": config.account.removesuffix(".snowflakecomputing.com"),
+        "user": config.user,
+        "role": config.role,
+        "warehouse": config.warehouse,
+        "database": config.database,
+        "schema": config.database and config.default_schema,
+        "application": "DataQ",
+        "login_timeout": 30,
+        # Else fixed-point numbers arrive as floats, and an account's own settings could change what a name means.
+        "arrow_number_to_decimal": True,
+        "session_parameters": {
+            "TIMEZONE": "UTC",
+            "QUERY_TAG": "dataq",
+            "QUOTED_IDENTIFIERS_IGNORE_CASE": False,
+        },
+        "password": reveal(config.password),
+    }
+    if config.private_key or config.private_key_file:
+        arguments |= {"authenticator": "SNOWFLAKE_JWT", "private_key": _private_key(config)}
+    elif config.token or config.oauth_token:
+        authenticator = "PROGRAMMATIC_ACCESS_TOKEN" if config.token else "OAUTH"
+        arguments |= {"authenticator": authenticator, "token": reveal(config.token or config.oauth_token)}
+    elif config.client_secret:
+        arguments |= {
+            "authenticator": "OAUTH_CLIENT_CREDENTIALS",
+            "oauth_client_id": config.client_id,
+            "oauth_client_secret": reveal(config.client_secret),
+            "oauth_token_request_url": config.token_url,
+            "oauth_scope": config.scope,
+        }
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _private_key(config: SnowflakeConnection) -> bytes:
+    """Return the key as unencrypted DER, the one form that every release of the connector takes."""
+    from cryptography.hazmat.primitives import serialization as keys
+
+    passphrase = reveal(config.private_key_passphrase)
+    try:
+        # An environment variable often holds the line breaks as `\n`.
+        pem = (reveal(config.private_key) or "").replace("\\n", "\n").encode()
+        pem = pem or Path(config.private_key_file or "").read_bytes()
+        key = keys.load_pem_private_key(pem, passphrase.encode() if passphrase else None)
+    except OSError as error:
+        raise InputError(
+            f"{config.place}: {config.private_key_file} cannot be read: {error.strerror}."
+        ) from None
+    except (ValueError, TypeError):
+        raise InputError(
+            f"{config.place}: the private key is not PEM text, or private_key_passphrase does not fit it."
+        ) from None
+    return key.private_bytes(keys.Encoding.DER, keys.PrivateFormat.PKCS8, keys.NoEncryption())
+
+
+def _cause(error: Exception) -> str:
+    return redact(" ".join(str(error).split()))[:1000]

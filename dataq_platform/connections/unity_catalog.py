@@ -1,0 +1,183 @@
+"""Unity Catalog, through Databricks SQL. Reading only rests on the principal and on the guard for users' SQL."""
+
+import threading
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import httpx
+from sqlglot import exp
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.config.connections import UnityCatalogConnection
+from dataq_platform.config.secrets import redact, remember_secret
+from dataq_platform.connections.columns import Column, Family, family_of
+from dataq_platform.connections.dialect import Dialect, call
+from dataq_platform.connections.protocol import Rows, Table
+from dataq_platform.connections.warehouse import LOOKUP_SECONDS, Naming, no_table, respell_regex, table_of
+from dataq_platform.errors import DataQError, InputError, UnavailableError
+from dataq_platform.lake.extensions import missing_extra
+from dataq_platform.lake.stores.secrets import reveal
+
+_MISSING = ("TABLE_OR_VIEW_NOT_FOUND", "SCHEMA_NOT_FOUND", "NO_SUCH_CATALOG", "CATALOG_NOT_FOUND")
+_CHANGES_ROWS = "WRITE|INSERT|MERGE|UPDATE$|DELETE|TRUNCATE|COPY INTO|AS SELECT|RESTORE|CLONE"
+
+
+class DatabricksDialect(Dialect):
+    def full_match(self, text: exp.Expr, regex: str) -> exp.Expr:
+        # In Java, `$` also matches before a final line break.
+        return exp.RegexpLike(
+            this=text, expression=exp.Literal.string(rf"\A(?:{respell_regex(regex, {}, '(?:')})\z")
+        )
+
+    def length(self, value: exp.Expr, family: Family) -> exp.Expr:
+        # Unlike size, array_size is NULL for NULL under every setting.
+        return call("array_size" if family is Family.LIST else "length", value)
+
+
+class UnityCatalog:
+    dialect = DatabricksDialect("databricks")
+
+    def __init__(self, config: UnityCatalogConnection) -> None:
+        self.env = config.env
+        self._config = config
+        self._naming = Naming(str.lower, config.catalog, config.default_schema)
+        self._connection: Any = None
+
+    def identify(self, table: str) -> AssetId:
+        return AssetId(f"unitycatalog://{self._config.host}", ".".join(self._naming.table(table)).lower())
+
+    def open(self, table: str) -> Table:
+        parts = self._naming.table(table)
+        relation = table_of(*parts)
+        try:
+            found = self._run(
+                f"DESCRIBE QUERY SELECT * FROM {relation.sql('databricks')}", LOOKUP_SECONDS
+            ).values
+        except InputError as error:
+            if not _is_missing(error):
+                raise
+            known = self.tables(self._naming.spell(*parts[:2]))
+            raise no_table("Unity Catalog", self._naming.spell(*parts), known) from None
+        # Its plain `timestamp` is an instant.
+        columns = (
+            Column(n, t, Family.TIMESTAMPTZ if t == "timestamp" else family_of(t)) for n, t, *_ in found
+        )
+        return Table(self.identify(table), relation, tuple(columns))
+
+    def query(self, query: exp.Query, seconds: float) -> Rows:
+        return self._run(query.sql("databricks"), seconds)
+
+    def tables(self, schema: str) -> list[str]:
+        parts = self._naming.schema_of(schema)
+        try:
+            found = self._run(f"SHOW TABLES IN {table_of(*parts).sql('databricks')}", LOOKUP_SECONDS).values
+        except InputError as error:
+            if _is_missing(error):
+                return []
+            raise
+        return sorted(self._naming.spell(*parts, name) for _, name, temporary, *_ in found if not temporary)
+
+    def last_write(self, table: str) -> datetime | None:
+        history = f"DESCRIBE HISTORY {table_of(*self._naming.table(table)).sql('databricks')}"
+        newest = f"SELECT max(timestamp) FROM ({history}) WHERE operation RLIKE '{_CHANGES_ROWS}'"
+        try:
+            written: datetime | None = self._run(newest, LOOKUP_SECONDS).values[0][0]
+        except InputError:  # Only Delta tables have a history.
+            return None
+        return written
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            connection.close()
+
+    def _run(self, sql: str, seconds: float) -> Rows:
+        try:
+            from databricks import sql as connector
+            from databricks.sql import exc
+        except ImportError:
+            raise missing_extra("Databricks' connector", "databricks") from None
+        expired = threading.Event()
+        try:
+            if self._connection is None:
+                self._connection = connector.connect(**connect_arguments(self._config))
+            with self._connection.cursor() as cursor:
+                done = _cancel_after(seconds, cursor.cancel, expired)
+                try:
+                    rows = cursor.execute(sql).fetchall_arrow()
+                finally:
+                    done.set()
+        except exc.Error as error:
+            if expired.is_set():
+                raise UnavailableError(f"The query was stopped at its time limit of {seconds:g} s.") from None
+            cause = redact(" ".join(str(error).partition("\n")[0].split()))[:1000]
+            if isinstance(error, exc.ServerOperationError):
+                raise InputError(f"Databricks refused the query: {cause}") from None
+            raise UnavailableError(f"Databricks at {self._config.host} is not available: {cause}") from None
+        return Rows(
+            rows.column_names, list(zip(*(column.to_pylist() for column in rows.columns), strict=True))
+        )
+
+
+def connect_arguments(config: UnityCatalogConnection) -> dict[str, Any]:
+    arguments: dict[str, Any] = {
+        "server_hostname": config.host,
+        "http_path": config.http_path,
+        "catalog": config.catalog,
+        "session_configuration": {"timezone": "UTC"},
+        "user_agent_entry": "DataQ",
+        "enable_telemetry": False,
+        # Long enough for a stopped warehouse to start; the connector's own default is three times that.
+        "_retry_stop_after_attempts_duration": 300,
+    }
+    if config.token:
+        return arguments | {"access_token": reveal(config.token)}
+    url = f"https://{config.host}/oidc/v1/token"
+    headers = oauth_headers(url, config.client_id or "", reveal(config.client_secret) or "")
+    headers()  # A refusal is reported here, before the connector can wrap or retry it.
+    return arguments | {"credentials_provider": lambda: headers}
+
+
+def oauth_headers(url: str, client_id: str, secret: str) -> Callable[[], dict[str, str]]:
+    """Return a function that gives a service principal's header, renewing the token before it expires."""
+    token, renew_at = "", 0.0
+
+    def headers() -> dict[str, str]:
+        nonlocal token, renew_at
+        if time.monotonic() >= renew_at:
+            form = {"grant_type": "client_credentials", "scope": "all-apis"}
+            try:
+                granted = (
+                    httpx.post(url, data=form, auth=(client_id, secret), timeout=30).raise_for_status().json()
+                )
+                token, renew_at = granted["access_token"], time.monotonic() + float(granted["expires_in"]) / 2
+            except (httpx.HTTPError, ValueError, KeyError, TypeError) as error:
+                cause = redact(str(error).partition("\n")[0])
+                raise UnavailableError(
+                    f"Databricks gave no token for the client {client_id}: {cause}"
+                ) from None
+            remember_secret(token)
+        return {"Authorization": f"Bearer {token}"}
+
+    return headers
+
+
+def _cancel_after(seconds: float, cancel: Callable[[], None], expired: threading.Event) -> threading.Event:
+    """Cancel once the time is up, unless the returned event is set first."""
+    done = threading.Event()
+
+    def watch() -> None:
+        wait = seconds
+        while not done.wait(wait):  # A query cannot be cancelled until the server has given it an id.
+            expired.set()
+            cancel()
+            wait = 1
+
+    threading.Thread(target=watch, daemon=True).start()
+    return done
+
+
+def _is_missing(error: DataQError) -> bool:
+    return any(code in str(error) for code in _MISSING)

@@ -1,0 +1,10 @@
+"""From a connection and a path to a bucket and a key."""
+
+from dataq_platform.config.connections import AdlsConnection, S3Connection
+from dataq_platform.lake.stores.azure import locate_in_azure
+from dataq_platform.lake.stores.protocol import Bucket
+from dataq_platform.lake.stores.s3 import locate_in_s3
+
+
+def locate(config: S3Connection | AdlsConnection, path: str) -> tuple[Bucket, str]:
+    return locate_in_s3(config, path) if isinstance(config, S3Connection) else locate_in_azure(config, path)
