@@ -101,3 +101,14 @@ def groups_with_lineage(db: Connection) -> set[int]:
            WHERE upstream_column = '' AND u.group_id <> d.group_id"""
     )
     return {row.id for row in rows}
+
+
+def linked_columns(db: Connection, group_id: int) -> set[str]:
+    """Return the asset's columns that an edge names."""
+    rows = db.execute(
+        """SELECT unnest(influences || upstream_column) AS name
+           FROM asset a JOIN edge ON upstream_id = a.id WHERE a.group_id = %(group)s
+           UNION SELECT downstream_column FROM asset a JOIN edge ON downstream_id = a.id WHERE a.group_id = %(group)s""",
+        {"group": group_id},
+    )
+    return {row.name for row in rows if row.name}

@@ -36,6 +36,54 @@ CREATE TABLE asset_run (
     PRIMARY KEY (asset_id, source, run_id, partition)
 );
 CREATE INDEX ON asset_run (asset_id, ended_at);
+
+-- OpenLineage events, received or emitted. `digest` is of the content, so a repeat is one row.
+CREATE TABLE lineage_event (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    origin text NOT NULL,
+    digest text NOT NULL,
+    job text,
+    run_id text,
+    type text,
+    at timestamptz NOT NULL,
+    received_at timestamptz NOT NULL DEFAULT now(),
+    event jsonb NOT NULL,
+    UNIQUE (origin, digest)
+);
+CREATE INDEX ON lineage_event (run_id) WHERE run_id IS NOT NULL;
+CREATE INDEX ON lineage_event (received_at);
+
+-- The time of the run that a job's edges are from, so that a late, older one replaces nothing.
+CREATE TABLE lineage_job (
+    origin text NOT NULL,
+    job text NOT NULL,
+    as_of timestamptz NOT NULL,
+    PRIMARY KEY (origin, job)
+);
+
+-- A dbt node's table. For a test, the table that it is on, and its name as a check.
+CREATE TABLE dbt_node (
+    unique_id text NOT NULL,
+    source text NOT NULL,
+    asset_id bigint NOT NULL REFERENCES asset,
+    check_name text,
+    kind text,
+    columns text[] NOT NULL,
+    PRIMARY KEY (unique_id, source)
+);
+CREATE INDEX ON dbt_node (asset_id);
+
+-- Aliases that a person took back, which a symlink must not make again.
+CREATE TABLE refused_alias (a bigint NOT NULL, b bigint NOT NULL, PRIMARY KEY (a, b));
+
+-- What a query log has already given: each rename applied, and each counted statement's last count.
+CREATE TABLE logged_query (
+    origin text NOT NULL,
+    digest text NOT NULL,
+    calls bigint,
+    ran_at timestamptz NOT NULL,
+    PRIMARY KEY (origin, digest)
+);
 """
 
 

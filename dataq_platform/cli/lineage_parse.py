@@ -1,0 +1,55 @@
+"""`dataq lineage parse`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dataq_platform.cli.output import Json, note, print_json, say
+
+if TYPE_CHECKING:
+    from dataq_platform.lineage.sql import Column, Parsed
+
+
+def parse(
+    file: Annotated[Path, typer.Argument(help="One .sql script, or JSON Lines with a script under `sql`.")],
+    dialect: Annotated[str | None, typer.Option(help="Such as postgres, snowflake or bigquery.")] = None,
+    json: Json = False,
+) -> None:
+    """Show what SQL reads and writes. Needs no project and stores nothing.
+
+    Example: dataq lineage parse load_orders.sql --dialect snowflake
+    """
+    # Imported late, so that the other subcommands do not load sqlglot.
+    from dataq_platform.lineage.sql import read_scripts
+
+    scripts = list(read_scripts(file, dialect))
+    if json:
+        print_json([script.parsed for script in scripts])
+    else:
+        for script in scripts:
+            if len(scripts) > 1:
+                say(f"line {script.line}", "bold")
+            _print(script.parsed)
+    if faulty := sum(bool(script.parsed.error) for script in scripts):
+        note(f"{faulty:,} of {len(scripts):,} scripts did not parse in full.")
+
+
+def _print(parsed: "Parsed") -> None:
+    rows = {
+        "writes": [table.name for table in parsed.targets],
+        "reads": [table.name for table in parsed.sources],
+        "columns": [f"{_dotted(edge.source)} → {_dotted(edge.target)}" for edge in parsed.columns],
+        "filters": [_dotted(column) for column in parsed.influences],
+        "renames": [f"{r.old.name} {'↔' if r.swap else '→'} {r.new.name}" for r in parsed.renames],
+        "error": [parsed.error] if parsed.error else [],
+    }
+    for label, values in rows.items():
+        for position, value in enumerate(values):
+            say(f"{'' if position else label:8} {value}")
+    if not any(rows.values()):
+        say("No table is read or written.")
+
+
+def _dotted(column: "Column") -> str:
+    return f"{column.table.name}.{column.name}" if column.table.name else column.name

@@ -1,0 +1,58 @@
+"""A part of the graph as Mermaid or DOT. Names are only ever labels, and are escaped there."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.lineage.edge import Edge
+
+Node = tuple[AssetId, str | None]
+"""An asset, or one of its columns."""
+
+
+def short_names(assets: Iterable[AssetId]) -> dict[AssetId, str]:
+    """Call each asset by its name, with its namespace where two share one."""
+    distinct = set(assets)
+    uses = Counter(asset.name for asset in distinct)
+    return {asset: asset.name if uses[asset.name] == 1 else str(asset) for asset in distinct}
+
+
+def mermaid(edges: Sequence[Edge], start: Node | None = None) -> str:
+    labels, arrows = _layout(edges, start)
+    lines = ["flowchart LR"]
+    for number, label in enumerate(labels):
+        text = re.sub(r"[^\w .,/:=@-]", lambda found: f"#{ord(found[0])};", label)
+        lines.append(f'  n{number}["{text}"]')
+    lines += [f"  n{a} --> n{b}" for a, b in arrows]
+    return "\n".join(lines + (["  style n0 stroke-width:3px"] if start else []))
+
+
+def dot(edges: Sequence[Edge], start: Node | None = None) -> str:
+    labels, arrows = _layout(edges, start)
+    lines = ["digraph lineage {", "  rankdir=LR;", "  node [shape=box];"]
+    for number, label in enumerate(labels):
+        text = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", re.sub(r'["\\]', r"\\\g<0>", label.replace("&", "&amp;")))
+        lines.append(f'  n{number} [label="{text}"{", penwidth=3" if start and not number else ""}];')
+    return "\n".join([*lines, *(f"  n{a} -> n{b};" for a, b in arrows), "}"])
+
+
+def _layout(edges: Sequence[Edge], start: Node | None) -> tuple[list[str], list[tuple[int, int]]]:
+    nodes: dict[Node, None] = {start: None} if start else {}
+    numbers: dict[Node, int] = {}
+
+    def number(asset: AssetId, column: str | None) -> int:
+        key = (asset, column and column.casefold())
+        if key not in numbers:
+            numbers[key] = len(numbers)
+            nodes[asset, column] = None
+        return numbers[key]
+
+    if start:
+        number(*start)
+    arrows: dict[tuple[int, int], None] = {}
+    for edge in edges:
+        first, second = edge.columns or (None, None)
+        arrows[number(edge.upstream, first), number(edge.downstream, second)] = None
+    names = short_names(asset for asset, _ in nodes)
+    return [f"{names[asset]}.{column}" if column else names[asset] for asset, column in nodes], list(arrows)
