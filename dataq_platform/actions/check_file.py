@@ -14,6 +14,7 @@ from dataq_platform.config.document import Section, read_document
 from dataq_platform.config.model import validate
 from dataq_platform.config.suites import ChecksFile
 from dataq_platform.config.targets import Target
+from dataq_platform.config.text_files import ReadOptions
 from dataq_platform.errors import InputError
 from dataq_platform.results.result import Result
 
@@ -44,16 +45,18 @@ def load_checks(path: Path) -> ChecksFile:
 
 
 @contextmanager
-def open_files(path: str, null_values: Sequence[str] = ()) -> Iterator[Subject]:
+def open_files(
+    path: str, null_values: Sequence[str] = (), read: ReadOptions | None = None
+) -> Iterator[Subject]:
     if not path:
         raise InputError("Give the path of a file, a folder or a pattern.")
     with Sources() as sources:
-        yield Subject.open(sources, Target(path=path, null_values=tuple(null_values)))
+        yield Subject.open(sources, Target(path=path, null_values=tuple(null_values), read=read))
 
 
 def check_file(path: str, checks: Path, *, with_samples: bool) -> Report:
     suite = load_checks(checks)
-    with open_files(path, suite.null_values) as subject:
+    with open_files(path, suite.null_values, suite.read) as subject:
         results = evaluate(subject, suite.checks, suite=checks.stem)
         samples = {
             check.name: found
@@ -61,3 +64,11 @@ def check_file(path: str, checks: Path, *, with_samples: bool) -> Report:
             if with_samples and suite.samples and (found := sample(subject, check, result, suite.mask))
         }
         return Report(results, samples, subject.table.notes)
+
+
+def read_options(settings: Sequence[str]) -> ReadOptions | None:
+    """Return the options that `KEY=VALUE` arguments spell."""
+    given = Section("--read")
+    for key, _, value in (setting.partition("=") for setting in settings):
+        given[key], given.places[key] = value.split(",") if key == "text_columns" else value, given.place
+    return validate(ReadOptions, given, Path()) if given else None

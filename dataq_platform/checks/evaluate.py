@@ -125,7 +125,8 @@ def _unread(plan: Plan) -> str:
 
 def _without_values(message: str, check: Check, subject: Subject) -> str:
     """An engine quotes the value that it chokes on. Keep only what the config or the schema already says."""
-    public = f"{check.to_json()} {[(c.name, c.type) for c in subject.table.columns]} {subject.table.relation.sql()}".casefold()
+    schema = [(column.name, column.type) for column in subject.table.columns]
+    public = f"{check.to_json()} {schema} {subject.table.relation.sql()}".casefold()
     message = _QUOTED.sub(
         lambda quoted: quoted[0] if quoted[0][1:-1].casefold() in public else "'…'", message
     )

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ def forecast(
     *,
     by_time: bool,
 ) -> Expectation | None:
-    """Predict the value at a time from earlier points, oldest first. Without `by_time` they count as evenly spaced."""
+    """Predict from earlier points, oldest first. Without `by_time` they count as evenly spaced."""
     places = [(p.at - at).total_seconds() if by_time else i - len(points) for i, p in enumerate(points)]
     rows = [_Row(x, p.at, p.value) for x, p in zip(places, points, strict=True) if not p.flagged][-window:]
     if len(rows) < min(MIN_POINTS, window):
@@ -94,7 +95,7 @@ def _without_strays(rows: list[_Row]) -> list[_Row]:
 
 def _fits(rows: list[_Row], at: datetime, seasons: list[str]) -> Iterator[_Fit]:
     logs = [row._replace(y=math.log(row.y)) for row in rows] if all(row.y > 0 for row in rows) else []
-    pairs = [(a, b) for a, b in zip(rows, rows[1:], strict=False) if b.x > a.x]
+    pairs = [(a, b) for a, b in pairwise(rows) if b.x > a.x]
     rates = [_Row(b.x, b.at, (b.y - a.y) / (b.x - a.x)) for a, b in pairs]
     for season in seasons:
         for trend in (False, True):

@@ -61,7 +61,7 @@ def beyond(value: exp.Expr, low: exp.Expr | None, high: exp.Expr | None) -> exp.
 
 
 def not_among(column: Column, values: tuple[str, ...], dialect: Dialect) -> exp.Expr:
-    """Return the test for a value that is not listed. A listed one that the type cannot hold matches nothing."""
+    """Return the test for a value that is not listed. One that the type cannot hold matches nothing."""
     family = column.family
     typed = family.is_number or family.is_moment or family in (Family.BOOLEAN, Family.TIME)
     value = _as_moment(column) if typed else as_text(column, dialect)
@@ -87,7 +87,7 @@ def _member(text: str, column: Column, dialect: Dialect) -> exp.Expr | None:
 
 
 def _outside_exact(column: Column, low: str | None, high: str | None, dialect: Dialect) -> exp.Expr:
-    """Bounds are brought to the column's scale and size, or the engine would overflow or compare as floats."""
+    """Bounds take the column's scale and size, or the engine would overflow or compare as floats."""
     limit, value = _limit(column), ref(column)
     lowest, highest = (number(low or "-inf", column), number(high or "inf", column))
     lowest = _rounded(lowest, column, ROUND_CEILING) if lowest.copy_abs() < limit else lowest

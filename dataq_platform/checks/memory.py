@@ -43,7 +43,7 @@ class Observation:
 
 
 class Memory:
-    """One asset's. Unless it `learns`, evaluating leaves no trace, so that the past can be looked at again."""
+    """One asset's. Unless it `learns`, evaluating leaves no trace, so the past can be looked at again."""
 
     def __init__(
         self, database: Database, asset: AssetId, *, learns: bool, version: str | None = None
@@ -69,7 +69,8 @@ class Memory:
     def observations(self, series: str, place: Place, window: int) -> list[Observation]:
         """Return what came before a place, oldest first, reaching back past anomalies to fill the window."""
         query = f"""
-            WITH lane AS (SELECT * FROM observation WHERE {_ASSET} AND series = %(series)s AND lane = %(lane)s),
+            WITH lane AS (
+                SELECT * FROM observation WHERE {_ASSET} AND series = %(series)s AND lane = %(lane)s),
             earlier AS (
                 SELECT *, count(*) FILTER (WHERE flagged = '{{}}') OVER (ORDER BY at DESC) AS usual FROM lane
                 WHERE key <> %(key)s AND at < coalesce((SELECT at FROM lane WHERE key = %(key)s), %(at)s)
@@ -88,7 +89,8 @@ class Memory:
         with self._database.connection() as db:
             db.execute(
                 """INSERT INTO observation (namespace, name, series, lane, key, at, measured, flagged)
-                VALUES (%(namespace)s, %(name)s, %(series)s, %(lane)s, %(key)s, %(at)s, %(values)s, %(flagged)s)
+                VALUES (%(namespace)s, %(name)s, %(series)s, %(lane)s, %(key)s, %(at)s,
+                    %(values)s, %(flagged)s)
                 ON CONFLICT (namespace, name, series, lane, key)
                 DO UPDATE SET measured = excluded.measured, flagged = excluded.flagged""",
                 self._asset | named | {"values": Jsonb(values), "flagged": list(flagged)},
@@ -108,7 +110,8 @@ class Memory:
         if self._learns:
             query = """
                 INSERT INTO schema_baseline VALUES (%(namespace)s, %(name)s, %(check)s, %(first)s, %(seen)s)
-                ON CONFLICT (namespace, name, check_name) DO UPDATE SET seen = excluded.seen RETURNING accepted"""
+                ON CONFLICT (namespace, name, check_name) DO UPDATE SET seen = excluded.seen
+                RETURNING accepted"""
         with self._database.connection() as db:
             return dict(scalar(db, query, named) or first or seen)
 
@@ -139,17 +142,19 @@ def accept_schema(db: Connection, asset: AssetId, check: str) -> None:
 
 
 def accept_anomalies(db: Connection, asset: AssetId, check: str) -> None:
-    """Where a series ends in anomalies, make them its whole baseline. One that has come back is left alone."""
+    """Where a series ends in anomalies, make them its whole baseline. Leave one that came back."""
     ours = f"{_ASSET} AND series = %(series)s"
     named = asset.to_json() | {"check": check, "series": WRITES if check.startswith("dataq:") else check}
     shifted = f"""
-        SELECT lane, max(at) FILTER (WHERE NOT %(check)s = ANY(flagged)) AS until FROM observation WHERE {ours}
+        SELECT lane, max(at) FILTER (WHERE NOT %(check)s = ANY(flagged)) AS until
+        FROM observation WHERE {ours}
         GROUP BY lane HAVING (array_agg(%(check)s = ANY(flagged) ORDER BY at DESC))[1]"""
     for lane, until in db.execute(shifted, named).fetchall():
         # A monitor forgets only its own part of each observation.
         db.execute(
             f"""UPDATE observation SET flagged = array_remove(flagged, %(check)s),
-                measured = CASE WHEN at <= %(until)s THEN measured - %(check)s::text - 'value' ELSE measured END
+                measured = CASE WHEN at <= %(until)s THEN measured - %(check)s::text - 'value'
+                    ELSE measured END
             WHERE {ours} AND lane = %(lane)s""",
             named | {"lane": lane, "until": until},
         )

@@ -21,7 +21,7 @@ MAX_COPIED_ROWS = 2_000_000
 
 
 def open_other(subject: Subject, target: Target) -> Subject:
-    """Open the whole of a second table. A file is read with the suite's `null_values` unless it has its own."""
+    """Open all of a second table. A file is read with the suite's `null_values` unless it has its own."""
     target = target.model_copy(update={"null_values": target.null_values or subject.target.null_values})
     if subject.sources.connection(target).identify(target.location) == subject.table.asset and target.table:
         return subject.whole

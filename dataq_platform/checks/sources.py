@@ -29,11 +29,11 @@ class Sources:
         return self._connections[key]
 
     def table(self, target: Target) -> Table:
-        key = target.connection, target.table, target.path, target.null_values
+        key = target.connection, target.table, target.path, target.null_values, repr(target.read)
         if key not in self._tables:
             connection = self.connection(target)
             if isinstance(connection, Files):
-                self._tables[key] = connection.open(target.location, target.null_values)
+                self._tables[key] = connection.open(target.location, target.null_values, target.read)
             else:
                 self._tables[key] = connection.open(target.location)
         return self._tables[key]

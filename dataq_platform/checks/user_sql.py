@@ -46,7 +46,7 @@ _STABLE = (
 
 
 def condition(text: str, columns: Sequence[Column], dialect: Dialect) -> exp.Expr:
-    """Return a condition as a leaf. Its `meta` has the `columns` that it reads, and whether it is `stable`."""
+    """Return a leaf whose `meta` has the `columns` that it reads, and whether it is `stable`."""
     text = text.strip().rstrip(";")
     tree = _parse(text, dialect)
     if tree and not tree.find(exp.Query, exp.Lambda, exp.Comprehension):

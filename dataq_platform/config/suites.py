@@ -8,6 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from dataq_platform.config.checks import Check
 from dataq_platform.config.model import Model
 from dataq_platform.config.targets import Target
+from dataq_platform.config.text_files import ReadOptions
 from dataq_platform.errors import InputError
 
 
@@ -17,6 +18,8 @@ class ChecksFile(Model):
     checks: tuple[Check, ...] = ()
     null_values: tuple[str, ...] = ()
     """Text that means null in a CSV or JSON Lines file."""
+    read: ReadOptions | None = None
+    """How to read such a file, where its content does not say."""
     owner: str | None = None
     channels: tuple[str, ...] = ()
     auto_resolve: bool = True

@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from dataq_platform.config.model import Model
+from dataq_platform.config.text_files import ReadOptions
 
 
 class Target(Model):
@@ -18,6 +19,8 @@ class Target(Model):
     """A file, a folder or a pattern: Parquet, CSV or JSON Lines."""
     null_values: tuple[str, ...] = ()
     """Text that means null in a CSV or JSON Lines file."""
+    read: ReadOptions | None = None
+    """How to read such a file, where its content does not say."""
 
     @property
     def in_lake(self) -> bool:

@@ -63,7 +63,7 @@ class DuckDBSession:
 
     def connect(self) -> DuckDBPyConnection:
         connection = connect(Path(tempfile.gettempdir(), f"dataq-{uuid.uuid4().hex}"))
-        # Footers are worth keeping between a suite's queries. Pages are read once, and would only fill memory.
+        # Footers are worth keeping between a suite's queries. Pages would only fill memory.
         return connection.execute("SET parquet_metadata_cache = true; SET enable_external_file_cache = false")
 
     @property

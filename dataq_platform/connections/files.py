@@ -93,7 +93,8 @@ class Files(DuckDBSession):
         if len(paths) == 1:
             return True
         schemas = f"""
-            SELECT DISTINCT list((name, type, converted_type, logical_type, scale, precision) ORDER BY column_id)
+            SELECT DISTINCT
+                list((name, type, converted_type, logical_type, scale, precision) ORDER BY column_id)
             FROM parquet_schema({path_list(paths)}) WHERE column_id > 0 GROUP BY file_name"""
         return len(self.execute(schemas).values) == 1
 

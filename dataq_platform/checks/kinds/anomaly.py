@@ -92,7 +92,7 @@ def _from_table(check: Anomaly, subject: Subject, wanted: Figure, what: str) -> 
 
 
 def _with_new_level(points: list[Point]) -> list[Point]:
-    """Nobody saw these periods flagged or could accept them, so a change that has lasted is the new normal."""
+    """Nobody could accept these past periods, so a change that has lasted is the new normal."""
     recent = points[-MIN_POINTS:]
     lasted = len(recent) == MIN_POINTS and all(point.flagged for point in recent)
     return [replace(point, flagged=False) for point in recent] if lasted else points

@@ -9,7 +9,7 @@ from dataq_platform.checks.finding import Plan, share_of_rows
 from dataq_platform.checks.kinds.rows import row_plan
 from dataq_platform.checks.measures import Count, Orphans, Repeats
 from dataq_platform.checks.other_table import copied, home_for, open_other
-from dataq_platform.checks.sql import all_of, as_key, comparable, has_value, named, ref, select
+from dataq_platform.checks.sql import all_of, as_key, comparable, has_value, named, ref, select, source
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import References, Unique
 from dataq_platform.connections.columns import Column, Family
@@ -34,7 +34,13 @@ def unique(check: Unique, subject: Subject) -> Plan:
             this=exp.RowNumber(), partition_by=[key.copy() for key in measure.keys], order=order
         )
         every = list(map(ref, subject.table.columns))
+        # Only the keys that repeat are worth numbering, which takes a sort of whole rows.
+        keys = [named(key.copy(), f"dataq_key{index}") for index, key in enumerate(measure.keys)]
+        repeated = select(subject.rows, *keys, where=measure.scope).group_by(*measure.keys)
+        repeated = repeated.having(exp.GT(this=count_rows(), expression=exp.Literal.number(1)))
+        same = all_of(*(exp.EQ(this=key.this, expression=ref(key.alias)) for key in keys))
         numbered = select(subject.rows, *every, named(copy, "dataq_copy"), where=measure.scope)
+        numbered = numbered.join(exp.Join(this=source(repeated, "repeated"), on=same))
         return select(
             numbered, *every, where=exp.GT(this=ref("dataq_copy"), expression=exp.Literal.number(1))
         )

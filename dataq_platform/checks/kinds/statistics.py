@@ -129,7 +129,7 @@ def _of_numbers(
         seen = dict(zip(extra, rest, strict=True))
         if seen.get("unread"):
             raise InputError(
-                f"{column.name} is text, and {counted(seen['unread'], 'value')} in it cannot be read as numbers."
+                f"{column.name} is text, and is not a number in {counted(seen['unread'], 'row')}."
             )
         edges = [seen[edge] for edge in ("min", "max") if seen.get(edge) is not None]
         if any(math.isnan(edge) or (of == "stddev" and math.isinf(edge)) for edge in edges):

@@ -1,4 +1,4 @@
-"""In the lake, answers are kept per group of immutable files, so that a run reads only the files that are new."""
+"""In the lake, answers are kept per group of immutable files, so that a run reads only what is new."""
 
 import hashlib
 import math
@@ -143,7 +143,7 @@ class _Run:
         return Job(replace(self.job.subject, table=table), self.job.seconds)
 
     def _name(self, measure: Measure) -> str | None:
-        """Return what an answer is stored under. One about a second table holds only while that is unchanged."""
+        """Name a stored answer. One about a second table holds only while that is unchanged."""
         if not isinstance(measure, Orphans):
             return _digest(measure.key)
         files = self.lake.files(measure.other)

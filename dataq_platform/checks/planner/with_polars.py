@@ -1,4 +1,4 @@
-"""What Polars does several times faster than DuckDB on local Parquet: patterns, and repeats of sparse keys."""
+"""What Polars does much faster than DuckDB on local Parquet: patterns, and repeats of sparse keys."""
 
 import re
 from collections.abc import Sequence

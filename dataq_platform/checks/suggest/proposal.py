@@ -1,0 +1,45 @@
+"""A proposed check, and the commented YAML that holds a list of them."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+_PLAIN = re.compile(r"(?!(?i:null)$)[A-Za-z_][\w.-]*", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    check: Mapping[str, Any]
+    reason: str = ""
+    holds: bool = True
+    """One that the data already breaks is printed as a comment."""
+
+
+def as_yaml(title: str, settings: Mapping[str, Any], proposals: Sequence[Proposal]) -> str:
+    lines = [
+        f"# {_printable(title)}",
+        "# They are loose on purpose. Tighten what you know, and delete what you doubt.",
+    ]
+    lines += [f"{key}: {_flow(value)}" for key, value in settings.items() if value]
+    lines.append("checks:")
+    for proposal in proposals:
+        lines += [f"  # {_printable(proposal.reason)}"] * bool(proposal.reason)
+        lines.append(f"  {'' if proposal.holds else '# '}- {_flow(proposal.check)}")
+    return "\n".join(lines) + "\n"
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if not isinstance(value, str) or _PLAIN.fullmatch(value):
+        return str(value)
+    quoted = json.dumps(re.sub(r"\$(?=\{[A-Za-z_]\w*(:-[^}]*)?\})", "$$", value), ensure_ascii=False)
+    return _printable(quoted)
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
