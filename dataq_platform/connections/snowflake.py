@@ -38,7 +38,7 @@ class SnowflakeDialect(Dialect):
         return call("REGEXP_LIKE", text, spelled, *([exp.Literal.string(flags)] if flags else []))
 
     def try_cast(self, text: exp.Expr, to: str) -> exp.Expr:
-        return exp.TryCast(this=text, to=exp.DataType.build(to), requires_string=False)
+        return exp.TryCast(this=text, to=exp.DataType.build(to), requires_string=True)
 
 
 class _MissingError(InputError):

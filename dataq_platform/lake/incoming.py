@@ -44,7 +44,8 @@ def open_incoming(connection: DuckDBPyConnection, data: object, change: "Change"
         yield _keyed(Incoming(f"({query})", _types(connection, query), mentioned), change.partition)
         return
     batches = Batches(data)
-    connection.register("dataq_incoming", batches.reader())
+    # Given the reader itself, DuckDB would wrap it in a scanner that reads ahead without bound.
+    connection.register("dataq_incoming", batches.reader().__arrow_c_stream__())
     try:
         source = "temp.main.dataq_incoming"
         types = _types(connection, f"FROM {source}")

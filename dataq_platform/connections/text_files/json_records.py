@@ -15,6 +15,11 @@ from dataq_platform.lake.names import fold, literal
 
 _ASIDE = r"[ \t]*(?:```|//|#).*"
 _START = re.compile(rf'(?:\s|(?:{_ASIDE})[\r\n])*+(\{{\s*["}}]|\[(?:\s|{_ASIDE})*+(?:\{{|\]\s*$))')
+# json_structure is slow, so flat records do without it.
+_SHAPES = """
+    SELECT DISTINCT keys, types,
+        CASE WHEN len(keys) = 0 OR list_has_any(types, ['OBJECT', 'ARRAY']) THEN json_structure(json) END
+    FROM (SELECT json, json_keys(json) AS keys, json_type(json, '$.*') AS types FROM {records})"""
 _NUMBERS = ("BIGINT", "UBIGINT", "HUGEINT", "DOUBLE")
 _MOST_FIELDS = 200
 _DEEPEST = 20
@@ -45,10 +50,12 @@ def read_json(
     )
     fields: dict[str, Any] = {}
     try:
-        result = connection.execute(f"SELECT DISTINCT json_structure(json) FROM {records}")
+        result = connection.execute(_SHAPES.format(records=records))
         while batch := result.fetchmany(1000):
-            for (text,) in batch:
-                _add(fields, text, file.name)
+            for own, types, nested in batch:
+                _add(fields, json.loads(nested) if nested else dict(zip(own, types, strict=True)), file.name)
+    except RecursionError:
+        raise InputError(f"{file.name}: a record is nested too deeply to be read.") from None
     except duckdb.InvalidInputException as error:
         if not careful:
             raise
@@ -68,11 +75,7 @@ def read_json(
     return RawTable(sql, tuple(columns), None, tuple(notes))
 
 
-def _add(fields: dict[str, Any], text: str, name: str) -> None:
-    try:
-        structure = json.loads(text)
-    except RecursionError:
-        raise InputError(f"{name}: a record is nested too deeply to be read.") from None
+def _add(fields: dict[str, Any], structure: Any, name: str) -> None:
     if not isinstance(structure, dict):
         raise InputError(f"{name}: every record should be a JSON object, but one is a list or a bare value.")
     for key, value in structure.items():

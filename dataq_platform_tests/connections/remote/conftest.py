@@ -28,11 +28,13 @@ S3_SECRET = "dummy-s3-secret"
 AZURE_KEY = base64.b64encode(b"dummy azure key").decode()
 
 
+def absent(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
 def tool(path):
     if not (TOOLS / path).exists():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            f"no .tools/{path}: run .ci/install-tools"
-        )
+        absent(f"no .tools/{path}: run .ci/install-tools")
     return str(TOOLS / path)
 
 
@@ -236,8 +238,11 @@ def load(request, tmp_path, make_project, database_url, monkeypatch):
         return Source({"type": "iceberg", "uri": "sqlite:///catalog.db"}, "table", "sales.{}")
 
     def into_snowflake(tables):
-        import fakesnow
         import snowflake.connector
+
+        if snowflake.connector.__version__.partition(".")[0] != "4":
+            absent("fakesnow needs version 4 of snowflake-connector-python")
+        import fakesnow
 
         stack.enter_context(fakesnow.patch())
         cursor = snowflake.connector.connect(database="SHOP", schema="SALES").cursor()
