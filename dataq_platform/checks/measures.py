@@ -40,7 +40,7 @@ class Measure:
 
     @cached_property
     def _user_sql(self) -> list[exp.Expr]:
-        return [node for node in self._nodes() if isinstance(node, exp.Var) and "stable" in node.meta]
+        return [node for node in self._nodes() if isinstance(node, exp.Paren) and "stable" in node.meta]
 
     def _nodes(self) -> Iterator[exp.Expr]:
         for field in fields(self):

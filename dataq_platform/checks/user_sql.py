@@ -59,7 +59,7 @@ def condition(text: str, columns: Sequence[Column], dialect: Dialect) -> exp.Exp
         guard.check_condition(text)
     else:
         _check_reads_only(tree, dialect)
-    leaf = exp.Var(this=f"({text}\n)" if "--" in text or "//" in text else f"({text})")
+    leaf = exp.Paren(this=exp.Var(this=f"{text}\n" if "--" in text or "//" in text else text))
     stable = tree is not None and complete and all(isinstance(node, _STABLE) for node in tree.walk())
     leaf.meta.update(columns=read, stable=stable)
     return leaf

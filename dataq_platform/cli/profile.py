@@ -33,9 +33,7 @@ def profile(path: DataPath, null_values: NullValues = None, read: Read = None, j
     for column in subject.columns:
         if column.unparsed:
             examples = ", ".join(f'"{value}"' for value in column.unparsed_values)
-            note(
-                f"{column.name}: {counted(column.unparsed, 'value')} not {column.type}, counted as null: {examples}"
-            )
+            note(f"{column.name}: {counted(column.unparsed, 'value')} not {column.type}: {examples}")
     if json:
         print_json(seen)
         return

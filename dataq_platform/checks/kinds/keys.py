@@ -9,7 +9,17 @@ from dataq_platform.checks.finding import Plan, share_of_rows
 from dataq_platform.checks.kinds.rows import row_plan
 from dataq_platform.checks.measures import Count, Orphans, Repeats
 from dataq_platform.checks.other_table import copied, home_for, open_other
-from dataq_platform.checks.sql import all_of, as_key, comparable, has_value, named, ref, select, source
+from dataq_platform.checks.sql import (
+    all_of,
+    as_key,
+    comparable,
+    count_rows,
+    has_value,
+    named,
+    ref,
+    select,
+    source,
+)
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import References, Unique
 from dataq_platform.connections.columns import Column, Family

@@ -41,7 +41,9 @@ def accepted_values(check: AcceptedValues, subject: Subject) -> Plan:
 def range_(check: Range, subject: Subject) -> Plan:
     column, where = subject.column(check.column), subject.condition(check.where)
     failing = Count(where=all_of(where, literals.outside(column, check.min, check.max, subject.dialect)))
-    return row_plan(subject, where, failing, f"{column.name} is {bounds(check.min, check.max)}", [column])
+    unreadable = " or unreadable" if column.family is Family.TEXT else ""
+    fault = f"{column.name} is {bounds(check.min, check.max)}{unreadable}"
+    return row_plan(subject, where, failing, fault, [column])
 
 
 def length(check: Length, subject: Subject) -> Plan:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from decimal import Context, Decimal
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
@@ -15,8 +15,10 @@ from dataq_platform.checks.measures import Aggregate, Count, Measure, Orphans, R
 from dataq_platform.checks.partials import Partial
 from dataq_platform.checks.planner.job import Answers, Job
 from dataq_platform.checks.sql import all_of, count_rows, named, ref, select, source
-from dataq_platform.connections.lake import LakeConnection, StoredFile
 from dataq_platform.errors import DataQError
+
+if TYPE_CHECKING:
+    from dataq_platform.connections.lake import LakeConnection, StoredFile
 
 GROUP_ROWS = 2_000_000
 """Small files are measured together up to this size, which is what a change to one of them costs."""
@@ -35,7 +37,12 @@ Read = Callable[[Job, list[Measure]], Answers]
 
 def answer(job: Job, measures: Sequence[Measure], read: Read) -> Answers:
     lake, memory = job.subject.connection, job.subject.memory
-    if not isinstance(lake, LakeConnection) or memory is None or job.subject.partition:
+    if memory is None or job.subject.partition:
+        return {}
+    # Imported late, since it brings the Postgres driver, which checking a file does without.
+    from dataq_platform.connections.lake import LakeConnection
+
+    if not isinstance(lake, LakeConnection):
         return {}
     try:
         if not (files := lake.files(job.subject.table)):
@@ -58,7 +65,7 @@ def _adds_up(measure: Measure) -> bool:
 
 class _Run:
     def __init__(
-        self, job: Job, lake: LakeConnection, files: list[StoredFile], read: Read, stored: list[Partial]
+        self, job: Job, lake: "LakeConnection", files: "list[StoredFile]", read: Read, stored: list[Partial]
     ) -> None:
         self.job, self.lake, self.read = job, lake, read
         self.files = {_digest(file.version, job.subject.table.columns): file for file in files}

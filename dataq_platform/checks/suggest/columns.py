@@ -91,8 +91,8 @@ def _text(column: ColumnProfile, values: int) -> Iterator[Proposal]:
         and len(lengths := set(map(len, listed))) == 1
         and (size := min(lengths)) < LONGEST_VALUE
     ):
-        # A counter gains a digit, unless it is padded.
-        if not all(re.search(r"(?<!\d)[1-9]\d*$", value) for value in listed):
+        is_counter = all(re.search(r"(?<!\d)[1-9]\d*$", value) for value in listed)
+        if not is_counter:  # Unless it is padded, it will gain a digit.
             yield Proposal({"kind": "length", "column": column.name, "min": size, "max": size})
 
 

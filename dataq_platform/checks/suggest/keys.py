@@ -21,10 +21,13 @@ MOST_KEY_COLUMNS = 5
 MOST_NEIGHBOURS = 20
 LARGEST_NEIGHBOUR = 64 * 2**20
 _MOST_CANDIDATES = 24
+_PLACEHOLDERS = ("", "NA", "N/A", "NULL", "NONE")
 
 
 def keys(subject: Subject, profile: Profile) -> Iterator[Proposal]:
     whole = [c for c in profile.columns if not c.null_share and _can_be_key(c) and (c.distinct or 0) > 1]
+    # Text that stands for null would repeat in tomorrow's rows.
+    whole = [c for c in whole if not any(value.upper() in _PLACEHOLDERS and n > 1 for value, n in c.common)]
     singles = [c for c in whole if c.distinct == profile.rows and _is_meant_as_key(c, profile)]
     for column in singles:
         yield Proposal({"kind": "unique", "column": column.name}, f"{column.name} looks like a key.")
