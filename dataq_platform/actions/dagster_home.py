@@ -19,11 +19,32 @@ _INSTANCE = {
     "nux": {"enabled": False},
 }
 _WORKSPACE = {"load_from": [{"python_module": {"module_name": MODULE, "location_name": "dataq"}}]}
+_TARGETS = {
+    "-m",
+    "--module-name",
+    "-f",
+    "--python-file",
+    "-w",
+    "--workspace",
+    "--package-name",
+    "--empty-workspace",
+}
+_TARGETS |= {"--grpc-port", "--grpc-socket", "--autoload-defs-module-name"}
+_TAKE_A_MODULE = ("dagster asset materialize ", "dagster asset list ", "dagster job execute ")
+_TAKE_A_WORKSPACE = (
+    *("dagster dev ", "dagster definitions validate ", "dagster-webserver ", "dagster-daemon run "),
+    *(f"dagster job {verb} " for verb in ("list", "launch", "print", "backfill")),
+    *(
+        f"dagster {what} {verb} "
+        for what in ("sensor", "schedule")
+        for verb in ("list", "start", "stop", "preview")
+    ),
+)
 
 
 def dagster_environment(project: Project) -> dict[str, str]:
     """Return the variables for Dagster's programs. Postgres is running afterwards."""
-    with project.database.connection():
+    with project.database.connection():  # Migrating makes the schema for Dagster's tables.
         pass
     environment = project.environment | {
         "DATAQ_CONFIG": str(project.path),
@@ -43,10 +64,21 @@ def workspace_file(project: Project) -> Path:
     return own if own.is_file() else _write(project, "workspace.yaml", _WORKSPACE)
 
 
+def with_target(project: Project, command: list[str]) -> list[str]:
+    """Point a Dagster command at the project, unless it names its own code or takes none."""
+    if any(word.partition("=")[0] in _TARGETS for word in command):
+        return command
+    words = " ".join(command) + " "
+    if words.startswith(_TAKE_A_MODULE):
+        return [*command, "-m", MODULE]
+    return [*command, "-w", str(workspace_file(project))] if words.startswith(_TAKE_A_WORKSPACE) else command
+
+
 def _sqlalchemy_url(parameters: dict[str, str]) -> str:
     # Dagster needs psycopg2, and SQLAlchemy would pick psycopg 3 for a plain postgresql:// URL.
+    parameters["options"] = f"{parameters.get('options', '')} -csearch_path=dataq_dagster".strip()
     user, password, name = (quote(parameters.pop(key, ""), safe="") for key in ("user", "password", "dbname"))
-    return f"postgresql+psycopg2://{user}{password and ':'}{password}@/{name}?{urlencode(parameters)}"
+    return f"postgresql+psycopg2://{user}{password and ':'}{password}@/{name}?{urlencode(parameters, quote_via=quote)}"
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from collections.abc import Collection
 from dataq_platform.actions.explain import explain_incidents
 from dataq_platform.actions.project import Project
 from dataq_platform.alerts import channels, outbox
-from dataq_platform.alerts.alert import Alert
+from dataq_platform.alerts.alert import Alert, build_alert, sample_incident
 from dataq_platform.alerts.channels.failure import NotDelivered
+from dataq_platform.alerts.links import DEFAULT_DAGSTER
 from dataq_platform.config.secrets import redact
 from dataq_platform.errors import UnavailableError
 from dataq_platform.incidents.causes import link_causes
@@ -19,10 +20,20 @@ _log = logging.getLogger("dataq")
 
 def alert(project: Project, *, awaited: Collection[int] = (), seconds: float | None = None) -> None:
     """Do all that follows from recorded results. With `seconds`, slow cards and channels are left to go on."""
-    with project.database.write() as db:
-        link_causes(db)
-    explain_incidents(project, seconds=seconds)
-    deliver(project, awaited=awaited, seconds=seconds)
+    if seconds is None:
+        explain_incidents(project)
+    else:
+        builder = threading.Thread(target=_explain, args=(project,), daemon=True)
+        builder.start()
+        builder.join(seconds)
+    deliver(project, awaited=awaited, seconds=seconds and 1)
+
+
+def _explain(project: Project) -> None:
+    try:
+        explain_incidents(project, wait=False)
+    except UnavailableError as error:
+        _log.warning("Evidence cards wait: %s", error)
 
 
 def deliver(project: Project, *, awaited: Collection[int] = (), seconds: float | None = None) -> None:
@@ -31,7 +42,10 @@ def deliver(project: Project, *, awaited: Collection[int] = (), seconds: float |
         link_causes(db)
         outbox.fill(db, project.config, awaited)
         waiting = outbox.waiting_channels(db)
-    senders = [threading.Thread(target=_drain, args=(project, name), daemon=True) for name in waiting]
+    senders = [
+        threading.Thread(target=_drain, args=(project, name, seconds is None), daemon=True)
+        for name in waiting
+    ]
     for sender in senders:
         sender.start()
     deadline = None if seconds is None else time.monotonic() + seconds
@@ -39,17 +53,17 @@ def deliver(project: Project, *, awaited: Collection[int] = (), seconds: float |
         sender.join(deadline and max(deadline - time.monotonic(), 0))
 
 
-def _drain(project: Project, channel: str) -> None:
+def _drain(project: Project, channel: str, wait: bool) -> None:
     # An alert is marked only after it is sent, so a sender that dies causes a repeat and never a loss.
     try:
         with (
-            project.database.lock(f"channel:{channel}", wait=False) as ours,
+            project.database.lock(f"channel:{channel}", wait=wait) as ours,
             project.database.connection() as db,
         ):
             while ours and (delivery := outbox.next_delivery(db, channel)):
                 if failure := attempt(project, channel, delivery.alert):
-                    wait = None if failure.final else outbox.backoff(delivery.attempts, failure.retry_after)
-                    outbox.mark_failed(db, delivery, str(failure), wait)
+                    pause = None if failure.final else outbox.backoff(delivery.attempts, failure.retry_after)
+                    outbox.mark_failed(db, delivery, str(failure), pause)
                 else:
                     outbox.mark_sent(db, delivery)
     except UnavailableError as error:
@@ -67,3 +81,18 @@ def attempt(project: Project, channel: str, alert: Alert) -> NotDelivered | None
     except Exception as error:  # One channel's boundary.
         return NotDelivered(redact(f"{type(error).__name__}: {error}"))
     return None
+
+
+def send_sample(project: Project, channel: str) -> NotDelivered | None:
+    """Send an alert about no real incident. This needs no Postgres."""
+    url = project.config.web.url or project.config.dagster.url or DEFAULT_DAGSTER
+    sample = build_alert(
+        "opened",
+        sample_incident(project.config),
+        [],
+        url=url,
+        run_url=None,
+        include_values=False,
+        note="This is a test.",
+    )
+    return attempt(project, channel, sample)

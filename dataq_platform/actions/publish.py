@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from dataq_platform.actions.hide import without_hidden_values
+from dataq_platform.actions.monitor import monitor_write
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.record import record
 from dataq_platform.catalog.asset import Description
@@ -9,6 +11,9 @@ from dataq_platform.catalog.registry import register
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
 from dataq_platform.lake.write import Written, write
+
+OWN_SCHEMA = "dataq"
+"""Holds DataQ's own exports, which are not watched."""
 
 
 def publish(
@@ -32,8 +37,8 @@ def publish(
         run_id=run_id,
         allow_schema_change=allow_schema_change,
     )
-    results = []  # MONITORS
+    results = [] if written.table.schema == OWN_SCHEMA else monitor_write(project, written, run_id=run_id)
     with project.database.write() as db:
         register(db, [Description(project.lake.asset(written.table), columns=written.schema)])
-        record(db, project.config, results)
+        record(db, project.config, without_hidden_values(project, results))
     return written

@@ -6,7 +6,10 @@ from datetime import datetime, timedelta
 
 from croniter import croniter
 
+from dataq_platform.actions.hide import without_hidden_values
+from dataq_platform.actions.monitor import monitor_connection, monitor_freshness
 from dataq_platform.actions.project import Project
+from dataq_platform.actions.publish import OWN_SCHEMA
 from dataq_platform.actions.record import record
 from dataq_platform.actions.run_suite import suite_asset
 from dataq_platform.alerts.channels.failure import NotDelivered
@@ -15,7 +18,7 @@ from dataq_platform.incidents.system import system_result, worth_recording
 from dataq_platform.results.result import Result
 from dataq_platform.results.standing import live_checks
 from dataq_platform.results.times import iso
-from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.state.bookmarks import read_bookmark, take_turn, write_bookmark
 from dataq_platform.state.database import Connection
 
 GRACE = timedelta(minutes=30)
@@ -26,6 +29,30 @@ def watch_schedules(project: Project, at: datetime) -> None:
     """Raise an incident for each scheduled suite that did not run."""
     with project.database.write() as db:
         record(db, project.config, worth_recording(db, list(_schedule_results(db, project, at))))
+
+
+def watch_tables(project: Project, at: datetime) -> None:
+    """Raise an incident for each lake table that is overdue against its usual rhythm."""
+    results = [r for r in monitor_freshness(project, at) if not r.asset.name.startswith(f"{OWN_SCHEMA}.")]
+    with project.database.write() as db:
+        record(db, project.config, worth_recording(db, results))
+
+
+def due_connections(project: Project) -> list[str]:
+    """Return the watched connections whose turn has come."""
+    watched = project.config.monitors.connections
+    with project.database.connection() as db:
+        return [
+            name for name in watched if take_turn(db, f"watch:{name}", timedelta(hours=watched[name].every))
+        ]
+
+
+def watch_connection(project: Project, name: str, run_id: str) -> int:
+    """Run the monitors on a connection's watched schemas, and return how many tables that was."""
+    results = without_hidden_values(project, monitor_connection(project, name, run_id=run_id))
+    with project.database.write() as db:
+        record(db, project.config, results)
+    return len({result.asset for result in results})
 
 
 def _schedule_results(db: Connection, project: Project, at: datetime) -> Iterator[Result]:

@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.config.project import Config
 from dataq_platform.incidents.incident import Incident
+from dataq_platform.results.status import Status
+from dataq_platform.results.times import now
 
 Alert = dict[str, Any]
 
@@ -43,7 +47,12 @@ def _for_alert(card: dict[str, Any], include_values: bool) -> dict[str, Any]:
     card = card | {"blast_radius": card["blast_radius"][:MAX_BLAST_RADIUS]}
     if include_values:
         return card
-    return card | {"summary": card["summary_without_values"], "segments": [], "profile_diff": []}
+    return card | {
+        "summary": card["summary_without_values"],
+        "segments": [],
+        "failing_values": [],
+        "profile_diff": [],
+    }
 
 
 @dataclass(frozen=True)
@@ -104,3 +113,19 @@ def _tame(text: str, limit: int) -> str:
         r"(?i)@(?=channel|here|everyone|all|room)|(?<!\w)@|<(?=[!@#]|at\b|users/)", "\\g<0>\u200b", line
     )
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def sample_incident(config: Config) -> Incident:
+    return Incident(
+        id=0,
+        asset=AssetId(config.lake_namespace, "sample.orders"),
+        group_id=0,
+        check="not_null_customer_id",
+        suite="sample",
+        status="open",
+        severity=Status.FAIL,
+        occurrences=1,
+        opened_at=now(),
+        last_seen_at=now(),
+        message="customer_id is null in 18 of 100 rows (18%)",
+    )

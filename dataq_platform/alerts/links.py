@@ -7,6 +7,7 @@ from dataq_platform.config.project import Config
 from dataq_platform.state.bookmarks import read_bookmark
 from dataq_platform.state.database import Connection
 
+DEFAULT_DAGSTER = "http://127.0.0.1:3000"
 SERVED_AT = "served_at"
 """The bookmark in which `dataq up` leaves its addresses."""
 
@@ -30,5 +31,5 @@ class Links:
 def load_links(db: Connection, config: Config) -> Links:
     served = read_bookmark(db, SERVED_AT) or {}
     web = config.web.url or served.get("web")
-    dagster = config.dagster.url or served.get("dagster") or "http://127.0.0.1:3000"
+    dagster = config.dagster.url or served.get("dagster") or DEFAULT_DAGSTER
     return Links(web and web.rstrip("/"), dagster.rstrip("/"))

@@ -22,6 +22,10 @@ COMMANDS = {
     "suggest": Command("suggest:suggest", "Files, with no project", "Print a checks file for a file."),
     "incidents": Command("incidents:app", "Incidents", "List, read and work incidents."),
     "results": Command("results:app", "Incidents", "Record results from other tools."),
+    "report": Command("report:report", "Incidents", "Count incidents and how fast they were handled."),
+    "mute": Command("mute:mute", "Alerts", "Hold some assets' alerts for a while."),
+    "unmute": Command("mute:unmute", "Alerts", "End a mute."),
+    "channels": Command("channels:app", "Alerts", "Test channels and see undelivered alerts."),
     "assets": Command("assets:app", "Catalog", "List and describe assets."),
     "lineage": Command("lineage:app", "Catalog", "Load, walk and edit the lineage graph."),
 }

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
     from rich.text import Text
 
 Json = Annotated[bool, typer.Option("--json", help="Write one JSON value to standard output.")]
@@ -70,7 +70,7 @@ def status_text(status: str) -> "Text":
 
 
 def say(line: object = "", style: str = "") -> None:
-    console().print(text(line, style))
+    print_trimmed(text(line, style))
 
 
 def note(line: object) -> None:
@@ -84,12 +84,22 @@ def print_table(
     """Print a table that folds to the terminal's width. Columns in `keep` are never wrapped."""
     from rich.table import Table
 
-    table = Table(box=None, pad_edge=False, header_style="bold")
+    table = Table(box=None, pad_edge=False, header_style="bold", show_header=any(headers))
     for header in headers:
         table.add_column(text(header), overflow="fold", no_wrap=header in keep)
     for row in rows:
         table.add_row(*map(text, row))
-    console().print(table)
+    print_trimmed(table)
+
+
+def print_trimmed(content: "RenderableType") -> None:
+    """Print without the spaces that pad each line, which would follow it into logs and messages."""
+    from rich.text import Text
+
+    for segments in console().render_lines(content, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        console().print(line, soft_wrap=True)
 
 
 @contextmanager

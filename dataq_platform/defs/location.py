@@ -7,6 +7,7 @@ import dagster as dg
 from dataq_platform.defs.exports import export_definitions
 from dataq_platform.defs.graph import lake_tables
 from dataq_platform.defs.io_manager import DuckLakeIOManager
+from dataq_platform.defs.monitors import monitor_definitions
 from dataq_platform.defs.pipelines import load_pipelines
 from dataq_platform.defs.project import shared_project
 from dataq_platform.defs.sensors import sensor_definitions
@@ -29,6 +30,8 @@ def build_definitions(
         # A process per step is about seven times slower on small assets.
         executor=None if own.executor else dg.in_process_executor,
     )
-    assets = dg.Definitions.merge(own, defaults, export_definitions(project, lake))
+    assets = dg.Definitions.merge(
+        own, defaults, export_definitions(project, lake), monitor_definitions(project)
+    )
     suites = suite_definitions(project, assets, lake_tables(assets))
     return dg.Definitions.merge(assets, suites, sensor_definitions(project))

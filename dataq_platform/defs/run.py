@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 import dagster as dg
 from dagster._core.definitions.partitions.context import partition_loading_context
 
-from dataq_platform.actions.deliver import alert
+from dataq_platform.actions.deliver import alert, deliver
+from dataq_platform.actions.explain import explain_incidents
 from dataq_platform.actions.project import Project
+from dataq_platform.actions.watch import watch_tables
 from dataq_platform.defs.catch_up import catch_up, register_location
 from dataq_platform.defs.events import EventStream
 from dataq_platform.defs.failures import OWN_LOCATION, describe_error
@@ -19,9 +21,10 @@ from dataq_platform.defs.instance import open_instance
 from dataq_platform.defs.location import build_definitions
 from dataq_platform.defs.planning import Batch, plan_batches, select
 from dataq_platform.errors import InputError
+from dataq_platform.results.times import now
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-_CARD_AND_CHANNEL_SECONDS = 5
+_CHANNEL_SECONDS = 1
 
 
 @dataclass
@@ -39,10 +42,7 @@ def run(
 ) -> Outcome:
     """Materialize, check, record and alert. `tell` hears of each run as it starts."""
     with _quietly():
-        try:
-            repository = build_definitions(project.path).get_repository_def()
-        except dg.DagsterError as error:
-            raise InputError(f"The pipelines do not load: {error}") from None
+        repository = _repository(project)
         graph, outcome = Graph(project, repository), Outcome()
         keys = select(graph, selection)
         with open_instance(project) as instance, partition_loading_context(dynamic_partitions_store=instance):
@@ -55,9 +55,28 @@ def run(
                 for result in _execute(repository, instance, batch, outcome, tell):
                     _note(result, batch, later, graph, outcome)
                     catch_up(stream, graph)
-                    alert(project, seconds=_CARD_AND_CHANNEL_SECONDS)
+                    explain_incidents(project)
+                    deliver(project, seconds=_CHANNEL_SECONDS)
+            watch_tables(project, now())
             alert(project)
     return outcome
+
+
+def prepare(project: Project) -> None:
+    """Before the daemon starts: refuse pipelines that do not load, and mark where history ends."""
+    with _quietly():
+        _repository(project)
+        with open_instance(project) as instance:
+            EventStream(instance, project.database, project.loaded_at)
+
+
+def _repository(project: Project) -> dg.RepositoryDefinition:
+    try:
+        repository = build_definitions(project.path).get_repository_def()
+        repository.load_all_definitions()
+    except dg.DagsterError as error:
+        raise InputError(f"The pipelines do not load: {error}") from None
+    return repository
 
 
 def _execute(

@@ -8,7 +8,7 @@ import dagster as dg
 from dataq_platform.actions.deliver import alert
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.record import record
-from dataq_platform.actions.watch import beat, watch_schedules
+from dataq_platform.actions.watch import beat, watch_schedules, watch_tables
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.defs.catch_up import awaited_assets, catch_up, register_location
 from dataq_platform.defs.events import EventStream
@@ -53,6 +53,7 @@ def sensor_definitions(project: Project) -> dg.Definitions:
             record(db, project.config, worth_recording(db, ticks))
             last_tick = read_bookmark(db, _LAST_TICK) or 0
         watch_schedules(project, now())
+        watch_tables(project, now())
         if now().timestamp() - last_tick < _ALIVE.total_seconds():
             beat(project)
         else:  # The other sensor is not working, and cannot say so itself.

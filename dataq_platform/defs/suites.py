@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import dagster as dg
 
+from dataq_platform.actions.failing_rows import keep_evidence
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import run_suite, suite_asset, suite_dependencies
 from dataq_platform.config.checks import Check
@@ -102,6 +103,7 @@ def _step(
         results = run_suite(
             project, suite, run_id=context.run.run_id, snapshot=snapshot, partition=partition, only=names
         )
+        keep_evidence(project, suite, results)
         for check in checks:
             yield _evaluation(key, check, [result for result in results if result.check == check.name])
 

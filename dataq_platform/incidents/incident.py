@@ -37,23 +37,23 @@ class Incident:
     occurrences: int
     opened_at: datetime
     last_seen_at: datetime
-    recovered: bool
-    partitions: tuple[str, ...]
-    onsets: tuple[Onset, ...]
-    columns: tuple[str, ...]
-    message: str | None
-    result_key: tuple[str, str]
+    recovered: bool = False
+    partitions: tuple[str, ...] = ()
+    onsets: tuple[Onset, ...] = ()
+    columns: tuple[str, ...] = ()
+    message: str | None = None
+    result_key: tuple[str, str] = ("", "")
     """The suite and id of the newest failing result."""
-    owner: str | None
-    assignee: str | None
-    reopens: int | None
-    caused_by: int | None
-    snoozed_until: datetime | None
-    acknowledged_at: datetime | None
-    resolved_at: datetime | None
-    resolved_by: str | None
-    resolution: str | None
-    evidence: dict[str, Any] | None
+    owner: str | None = None
+    assignee: str | None = None
+    reopens: int | None = None
+    caused_by: int | None = None
+    snoozed_until: datetime | None = None
+    acknowledged_at: datetime | None = None
+    resolved_at: datetime | None = None
+    resolved_by: str | None = None
+    resolution: str | None = None
+    evidence: dict[str, Any] | None = None
 
     @property
     def is_failing(self) -> bool:

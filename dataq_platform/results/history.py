@@ -108,6 +108,17 @@ def check_history(db: Connection, group_id: int, check: str, *, until: datetime,
     return [as_result(row) for row in reversed(rows.fetchall())]
 
 
+def last_pass(
+    db: Connection, group_id: int, check: str, *, before: datetime, partition: str | None
+) -> Result | None:
+    """Return a check's last pass: on this partition if it ever passed, else on the nearest earlier one."""
+    earlier = [
+        r for r in check_history(db, group_id, check, until=before, limit=1000) if r.status is Status.PASS
+    ]
+    nearest = [r for r in earlier if r.partition and partition and r.partition <= partition]
+    return max(nearest, key=lambda r: (r.partition, r.at)) if nearest else earlier[-1] if earlier else None
+
+
 def latest_results(
     db: Connection, group_id: int, *, until: datetime, partition: str | None = None
 ) -> list[Result]:

@@ -6,6 +6,9 @@ revision = "0001"
 down_revision = None
 
 SQL = """
+-- Dagster's own tables, where DataQ starts it.
+CREATE SCHEMA IF NOT EXISTS dataq_dagster;
+
 -- One row per spelling, as it arrived. Spellings of one asset share a group_id: the id of the one shown.
 CREATE TABLE asset (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -161,6 +164,26 @@ CREATE TABLE timeline (
     text text
 );
 CREATE INDEX ON timeline (incident_id);
+
+CREATE TABLE kept_profile (
+    namespace text NOT NULL,
+    name text NOT NULL,
+    at timestamptz NOT NULL,
+    clean boolean NOT NULL,
+    seconds double precision NOT NULL,
+    profile jsonb NOT NULL
+);
+CREATE INDEX ON kept_profile (namespace, name, at);
+
+CREATE TABLE kept_rows (
+    result_id text PRIMARY KEY,
+    namespace text NOT NULL,
+    name text NOT NULL,
+    check_name text NOT NULL,
+    at timestamptz NOT NULL,
+    found json NOT NULL
+);
+CREATE INDEX ON kept_rows (namespace, name, check_name);
 
 -- The outbox: a notice commits with its transition, and grouping turns notices into deliveries.
 CREATE TABLE notice (

@@ -1,0 +1,1 @@
+dataq_platform/examples/flights/dataq.yaml

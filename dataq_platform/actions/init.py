@@ -1,0 +1,48 @@
+"""Making a new project from one of the examples."""
+
+import re
+from pathlib import Path
+
+from dataq_platform.errors import InputError, did_you_mean
+
+_EXAMPLES = Path(__file__).parents[1] / "examples"
+_EVERY_PROJECT = "shared"
+_DEFAULT = "starter"
+
+
+def init_project(folder: Path, example: str | None) -> list[str]:
+    """Copy an example into a folder, overwriting nothing. Return the top-level names written."""
+    known = sorted(file.parent.name for file in _EXAMPLES.glob("*/dataq.yaml"))
+    if example is not None and example not in known:
+        hint = did_you_mean(example, known) or f" Use one of: {', '.join(known)}."
+        raise InputError(f'There is no example "{example}".{hint}')
+    files = _files(_EXAMPLES / (example or _DEFAULT))
+    if example is None:
+        name = re.sub(r"[^\w.-]+", "_", folder.resolve().name).strip("._-")[:100] or _DEFAULT
+        files["dataq.yaml"] = files["dataq.yaml"].replace(b"project: starter", f'project: "{name}"'.encode())
+    if taken := [name for name in files if (folder / name).exists()]:
+        raise InputError(f"{folder / taken[0]} already exists. Choose another folder.")
+    files |= {
+        name: text
+        for name, text in _files(_EXAMPLES / _EVERY_PROJECT).items()
+        if not (folder / name).exists()
+    }
+    try:
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be written: {error.strerror}.") from None
+    return sorted({name.partition("/")[0] for name in files})
+
+
+def _files(source: Path) -> dict[str, bytes]:
+    paths = [
+        p
+        for p in sorted(source.rglob("*"))
+        if p.is_file() and "__pycache__" not in p.relative_to(source).parts
+    ]
+    # Stored without its dot, or the build would obey it.
+    return {
+        p.relative_to(source).as_posix().replace("gitignore", ".gitignore"): p.read_bytes() for p in paths
+    }

@@ -1,0 +1,99 @@
+"""Running Dagster's web server and daemon in the foreground."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from dataq_platform.actions.dagster_home import dagster_environment, workspace_file
+from dataq_platform.actions.project import Project
+from dataq_platform.alerts.links import SERVED_AT
+from dataq_platform.errors import UnavailableError
+from dataq_platform.state.bookmarks import write_bookmark
+
+_HOST = "127.0.0.1"
+_PATIENCE = 30
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((_HOST, port)) == 0
+
+
+def require_free(port: int) -> None:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((_HOST, port))
+        except OSError as error:
+            raise UnavailableError(
+                f"Port {port}: {error.strerror}. Choose another with --dagster-port."
+            ) from None
+
+
+def serve_dagster(project: Project, port: int, ready: Callable[[str, Path], None]) -> None:
+    """Run until interrupted, and leave no process behind."""
+    with project.database.lock("up", wait=False) as ours:
+        if not ours:
+            raise UnavailableError("`dataq up` is already running for this project.")
+        url, log = f"http://{_HOST}:{port}", project.state_dir / "dagster.log"
+        with project.database.connection() as db:
+            write_bookmark(db, SERVED_AT, {"dagster": url})
+        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(stop, signal.default_int_handler)
+        dagster = _start(project, port, log)
+        # If this process is killed outright, the pipe closes and the shell stops Dagster.
+        watch = ["sh", "-c", 'read _; kill -INT "$0"', str(dagster.pid)]
+        lifeline = subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True)
+        try:
+            while dagster.poll() is None and not _answers(port):
+                time.sleep(0.2)
+            if dagster.poll() is None:
+                ready(url, log)
+            dagster.wait()
+            raise UnavailableError(f"Dagster stopped by itself. See {log}.")
+        except KeyboardInterrupt:
+            pass
+        finally:
+            _stop(dagster)
+            lifeline.kill()
+
+
+def _start(project: Project, port: int, log: Path) -> subprocess.Popen[bytes]:
+    log.parent.mkdir(exist_ok=True)
+    command = [
+        sys.executable,
+        "-m",
+        "dagster",
+        "dev",
+        "-h",
+        _HOST,
+        "-p",
+        str(port),
+        "-w",
+        str(workspace_file(project)),
+    ]
+    command += ["--log-level", "warning"]
+    with log.open("ab") as output:
+        return subprocess.Popen(
+            command,
+            cwd=project.root,
+            env=dagster_environment(project),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+
+
+def _stop(dagster: subprocess.Popen[bytes]) -> None:
+    with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+        dagster.send_signal(signal.SIGINT)
+        dagster.wait(_PATIENCE)
+    with suppress(ProcessLookupError):
+        os.killpg(dagster.pid, signal.SIGKILL)

@@ -1,0 +1,65 @@
+"""Reading a lake table as it was when a check ran."""
+
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.run_suite import open_subject
+from dataq_platform.checks.evaluate import evaluate
+from dataq_platform.checks.subject import Subject
+from dataq_platform.config.checks import Check
+from dataq_platform.config.targets import Target
+from dataq_platform.errors import InputError
+from dataq_platform.incidents.evidence.rows import own_check
+from dataq_platform.lake import history
+from dataq_platform.lake.names import TableName, quote
+from dataq_platform.lake.partition import Partition
+from dataq_platform.results.result import Result
+
+
+@dataclass(frozen=True)
+class Past:
+    """A lake table as a result saw it."""
+
+    project: Project
+    result: Result
+
+    @property
+    def table(self) -> TableName:
+        return TableName(*self.result.asset.name.split(".", 1))
+
+    @property
+    def partition(self) -> Partition | None:
+        saved = self.result.details.get("partition")
+        return Partition.from_json(saved) if saved else None
+
+    def writes(self) -> list[history.Snapshot]:
+        """The writes that the result saw, oldest first: of its partition, and of a table that it compares with."""
+        lake, partition, check = self.project.lake, self.partition, own_check(self.result)
+        writes = [
+            write
+            for write in history.snapshots(lake, self.table)
+            if write.id <= self.result.details["snapshot"]
+            and not (partition and write.partition and not set(partition.keys) & set(write.partition.keys))
+        ]
+        if check and check.other and check.other.in_lake:
+            others = history.snapshots(lake, TableName.parse(check.other.location))
+            writes += [write for write in others if write.time <= self.result.at]
+        return sorted(set(writes), key=lambda write: write.id)
+
+    def open(
+        self, snapshot: int | None = None, table: TableName | None = None
+    ) -> AbstractContextManager[Subject]:
+        table = table or self.table
+        snapshot = snapshot or max([self.result.details["snapshot"], *(write.id for write in self.writes())])
+        target = Target(table=f"{quote(table.schema)}.{quote(table.name)}")
+        return open_subject(self.project, target, snapshot=snapshot, partition=self.partition, as_it_was=True)
+
+    def fails(self, check: Check, snapshot: int | None = None, table: TableName | None = None) -> bool:
+        with suppress(InputError), self.open(snapshot, table) as subject:  # The table may not have existed.
+            return evaluate(subject, [check], suite=self.result.suite)[0].status.is_failure
+        return False
+
+
+def in_lake(result: Result) -> bool:
+    return result.details.get("snapshot") is not None

@@ -1,0 +1,174 @@
+"""Incidents and evidence cards on a terminal."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from dataq_platform.cli.output import console, print_trimmed, say, status_text, text
+from dataq_platform.incidents.incident import Incident
+from dataq_platform.incidents.store import Entry
+
+_BARS = "▁▂▃▄▅▆▇█"
+_LISTED = 6
+
+
+def print_incidents(incidents: Sequence[Incident], empty: str) -> None:
+    """List incidents, each under the one that caused it."""
+    if not incidents:
+        say(empty)
+        return
+    shown = {incident.id for incident in incidents}
+    table = Table(
+        "id", "severity", "status", "seen", "incident", box=None, pad_edge=False, header_style="bold"
+    )
+    for column in table.columns[:-1]:
+        column.no_wrap = True
+    table.columns[-1].overflow = "fold"
+    for i in sorted(
+        incidents, key=lambda i: (i.caused_by if i.caused_by in shown else i.id, bool(i.caused_by), i.id)
+    ):
+        what = text(f"{'↳ ' if i.caused_by in shown else ''}{i.asset.name}: {i.check}")
+        values = [found["value"] for found in (i.evidence or {}).get("failing_values", ())]
+        detail = [i.message, values and f"values: {_some(values, 4)}"]
+        detail += [i.partitions and f"partitions: {_some(i.partitions, 3)}"]
+        for line in filter(None, detail if i.caused_by not in shown else []):
+            what += text(f"\n{line[:200]}", "dim")
+        table.add_row(str(i.id), status_text(i.severity), _state(i), str(i.occurrences), what)
+    print_trimmed(table)
+
+
+def _state(incident: Incident) -> str:
+    if incident.status != "resolved" and incident.recovered:
+        return "recovered"
+    return "acked" if incident.status == "acknowledged" else incident.status
+
+
+def print_card(incident: Incident, card: Mapping[str, Any] | None, entries: Sequence[Entry]) -> None:
+    console().print(text(f"Incident {incident.id}: {incident.check} on {incident.asset.name}", "bold"))
+    facts = [
+        incident.status
+        + (f" as {incident.resolution}" if incident.resolution else ", recovered" * incident.recovered),
+        f"seen {incident.occurrences}×",
+        f"owner {incident.owner}" if incident.owner else "no owner",
+        incident.assignee and f"assigned to {incident.assignee}",
+        incident.caused_by and f"caused by {incident.caused_by}",
+    ]
+    console().print(status_text(incident.severity) + text("".join(f" · {fact}" for fact in facts if fact)))
+    say(f"\n{card['summary'] if card else incident.message or 'The evidence card is not built yet.'}\n")
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    sections = _sections(card) if card else {}
+    sections["Timeline"] = [
+        f"{e.at:%Y-%m-%d %H:%M} UTC  {e.event} by {e.actor}"
+        + (f": {e.text}" if e.text and e.event != "opened" else "")
+        for e in entries
+    ]
+    for title, lines in sections.items():
+        if lines:
+            grid.add_row(title, Text("\n").join(map(text, lines)))
+    print_trimmed(grid)
+
+
+def _sections(card: Mapping[str, Any]) -> dict[str, list[str]]:
+    return {
+        "Partitions": _capped(
+            [f"{p['partition']}: {p['message'] or p['status']}" for p in card["failing_partitions"]]
+        ),
+        "Values": [f"{v['value']} ({v['rows']:,}×)" for v in card["failing_values"]],
+        "Trend": _trend(card["trend"], card["thresholds"]),
+        "Segments": [
+            f"{s['column']} = {s['value']}: {s['share']:.0%} of failing rows, {s['share_of_rows']:.0%} of all"
+            for s in card["segments"]
+        ],
+        "Changed": _capped([_change(change) for change in card["profile_diff"]]),
+        "Last runs": _capped([_run(run) for run in card["upstream_runs"]]),
+        "Siblings": _capped([f"{s['status']:<5} {s['check']}" for s in card["siblings"]]),
+        "Downstream": _capped(
+            [
+                f"{a['name']} ({a['kind']}, {a['owner'] or 'no owner'}{'' if a['has_checks'] else ', unchecked'})"
+                for a in card["blast_radius"]
+            ]
+        ),
+        "Earlier": [f"incidents {_some(card['recurrence'], 10)}"] * bool(card["recurrence"]),
+        "Not known": _unavailable(card["unavailable"]),
+    }
+
+
+def _unavailable(reasons: Mapping[str, str]) -> list[str]:
+    return [
+        f"{', '.join(part.replace('_', ' ') for part in reasons if reasons[part] == why)}: {why}"
+        for why in dict.fromkeys(reasons.values())
+    ]
+
+
+def _trend(trend: Mapping[str, Any], thresholds: Mapping[str, float]) -> list[str]:
+    values = [point["value"] for point in trend["points"] if point["value"] is not None]
+    if len(values) < 2:
+        return []
+    low, high = min(values), max(values)
+    bars = "".join(
+        _BARS[round((v / 2 - low / 2) / (high / 2 - low / 2) * 7) if high > low else 0] for v in values
+    )
+    limits = "".join(
+        f", {tier} at {_number(limit)}" for tier, limit in sorted(thresholds.items(), key=lambda t: t[1])
+    )
+    shape = "" if trend["shape"] == "unknown" else f"{trend['shape']}; "
+    return [f"{bars}  {shape}{_number(low)} to {_number(high)}{limits}"]
+
+
+def _change(change: Mapping[str, Any]) -> str:
+    kind, before, after = change["change"], change["before"], change["after"]
+    name = " ".join(filter(None, [change["column"], kind.replace("_", " ")]))
+    if kind.endswith("_values"):
+        return f"{name}: {', '.join(before or after)}"
+    if kind == "null_share":
+        return f"{name}: {before:.1%} → {after:.1%}"
+    sides = (
+        " to ".join(map(_number, side)) if isinstance(side, list) else _number(side)
+        for side in (before, after)
+    )
+    return f"{name}: {' → '.join(sides)}"
+
+
+def _run(run: Mapping[str, Any]) -> str:
+    took = run["seconds"] is not None and f" in {span(run['seconds'])}"
+    remarks = [
+        run["usual_seconds"] is not None and f"usually {span(run['usual_seconds'])}",
+        (run["late_seconds"] or 0) >= 60 and f"{span(run['late_seconds'])} late",
+        run["code_changed"] and "code changed",
+        run["schema_changed"] and "schema changed",
+    ]
+    return ", ".join(filter(None, [f"{run['asset']['name']} {run['status']}{took or ''}", *remarks]))
+
+
+def span(seconds: float) -> str:
+    for unit, length in (
+        ("days", timedelta(days=1)),
+        ("h", timedelta(hours=1)),
+        ("min", timedelta(minutes=1)),
+    ):
+        if seconds >= 2 * length.total_seconds():
+            return f"{seconds / length.total_seconds():.0f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def _number(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
+    return "absent" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _some(items: Sequence[object], most: int) -> str:
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most} more" if items[most:] else "")
+
+
+def _capped(lines: list[str]) -> list[str]:
+    return (
+        lines
+        if len(lines) <= _LISTED + 1
+        else [*lines[:_LISTED], f"and {len(lines) - _LISTED} more (--json)"]
+    )

@@ -1,0 +1,88 @@
+"""`dataq channels`."""
+
+from typing import Annotated
+
+import typer
+
+from dataq_platform.actions.deliver import alert, send_sample
+from dataq_platform.actions.project import Project
+from dataq_platform.alerts import outbox
+from dataq_platform.cli.output import Json, note, print_json, print_table, say, working
+from dataq_platform.errors import InputError, NotFoundError, UnavailableError, did_you_mean
+
+app = typer.Typer()
+
+
+@app.command()
+def test(
+    name: Annotated[str | None, typer.Argument(help="By default every channel.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Send a sample alert.
+
+    Example: dataq channels test oncall
+    """
+    project = Project()
+    known = project.config.channels
+    if not known:
+        raise InputError(f"{project.path.name} has no channels. Add one under `channels:`.")
+    if name is not None and name not in known:
+        raise NotFoundError(f'There is no channel "{name}".{did_you_mean(name, known)}')
+    with working("Sending"):
+        errors = {channel: send_sample(project, channel) for channel in ([name] if name else known)}
+    if as_json:
+        print_json(
+            [
+                {"channel": c, "delivered": not error, "error": error and str(error)}
+                for c, error in errors.items()
+            ]
+        )
+    else:
+        print_table(
+            ["channel", "outcome"], ([channel, error or "delivered"] for channel, error in errors.items())
+        )
+    if any(errors.values()):
+        raise typer.Exit(UnavailableError.exit_status)
+
+
+@app.command()
+def undelivered(as_json: Json = False) -> None:
+    """List the alerts that are waiting or were given up on, with the reason.
+
+    Example: dataq channels undelivered
+    """
+    with Project().database.connection() as db:
+        found = outbox.undelivered(db)
+    if as_json:
+        print_json([d._asdict() | {"alert": None, "event": d.alert["event"]} for d in found])
+    elif found:
+        rows = (
+            [d.channel, d.incident_id, d.alert["event"], d.state, d.attempts, d.error or "queued"]
+            for d in found
+        )
+        print_table(["channel", "incident", "event", "state", "tries", "why"], rows)
+    else:
+        say("Every alert was delivered.")
+
+
+@app.command()
+def retry() -> None:
+    """Try every undelivered alert now.
+
+    Example: dataq channels retry
+    """
+    project = Project()
+    with project.database.write() as db:
+        outbox.requeue(db)
+    alert(project)
+    if warn_of_undelivered(project):
+        raise typer.Exit(UnavailableError.exit_status)
+    say("Every alert was delivered.")
+
+
+def warn_of_undelivered(project: Project) -> bool:
+    with project.database.connection() as db:
+        errors = {d.channel: d.error for d in outbox.undelivered(db) if d.error}
+    for channel, error in errors.items():
+        note(f'warning: alerts for "{channel}" are undelivered: {error}. See `dataq channels undelivered`.')
+    return bool(errors)

@@ -1,0 +1,167 @@
+"""`dataq incidents`."""
+
+import csv
+import sys
+from typing import Annotated
+
+import typer
+
+from dataq_platform.actions import work
+from dataq_platform.actions.explain import explain_incidents
+from dataq_platform.actions.project import Project
+from dataq_platform.cli.arguments import actor, duration
+from dataq_platform.cli.cards import print_card, print_incidents
+from dataq_platform.cli.output import Json, note, print_json, print_table, say
+from dataq_platform.incidents.evidence.rows import spreadsheet_safe
+from dataq_platform.incidents.incident import Incident
+from dataq_platform.incidents.store import first_evidence, list_incidents, load_incident, timeline
+from dataq_platform.results.times import iso
+
+app = typer.Typer()
+Id = Annotated[int, typer.Argument(metavar="ID", help="The incident's number.")]
+_WIDEST_TABLE = 8
+
+
+@app.command("list")
+def list_(
+    all_: Annotated[bool, typer.Option("--all", help="Resolved ones too.")] = False, as_json: Json = False
+) -> None:
+    """List unresolved incidents, each under its cause.
+
+    Example: dataq incidents list --all
+    """
+    with Project().database.connection() as db:
+        incidents = list_incidents(db, resolved_too=all_)
+    if as_json:
+        print_json(incidents)
+    else:
+        print_incidents(incidents, "No incidents." if all_ else "No unresolved incidents.")
+
+
+@app.command()
+def show(
+    incident_id: Id,
+    first: Annotated[
+        bool, typer.Option("--first", help="The card as it was when the incident opened.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Show an incident with its evidence card and timeline.
+
+    Example: dataq incidents show 3
+    """
+    project = Project()
+    explain_incidents(project, wait=False)
+    with project.database.connection() as db:
+        incident, entries = load_incident(db, incident_id), timeline(db, incident_id)
+        card = first_evidence(db, incident_id) if first else incident.evidence
+    if as_json:
+        steps = [entry._asdict() | {"at": iso(entry.at)} for entry in entries]
+        print_json(incident.to_json() | {"evidence": card, "timeline": steps})
+    else:
+        print_card(incident, card, entries)
+
+
+@app.command()
+def rows(
+    incident_id: Id,
+    limit: Annotated[int, typer.Option(min=1, max=10_000, help="The most rows to give.")] = 100,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Write CSV.")] = False,
+    sql: Annotated[bool, typer.Option("--sql", help="Write only the SQL that finds the rows.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show the failing rows as they were when the check ran.
+
+    Example: dataq incidents rows 3 --csv > failing.csv
+    """
+    from dataq_platform.actions.failing_rows import failing_rows
+
+    found = failing_rows(Project(), incident_id, limit)
+    names = list(found.rows[0]) if found.rows else []
+    if as_json:
+        print_json(found.sql if sql else found.rows)
+    elif sql:
+        print(found.sql)
+    elif as_csv:
+        csv.writer(sys.stdout).writerows(
+            map(spreadsheet_safe, line) for line in [names, *(r.values() for r in found.rows)]
+        )
+    else:
+        if len(names) <= _WIDEST_TABLE:
+            print_table(names, (list(row.values()) for row in found.rows))
+        for row in found.rows if len(names) > _WIDEST_TABLE else []:
+            say(
+                "  ".join(f"{name}={'null' if value is None else value}" for name, value in row.items())
+                + "\n"
+            )
+        note(
+            f"{len(found.rows):,} of {found.total or len(found.rows):,} failing rows, found by:\n{found.sql}"
+        )
+
+
+@app.command()
+def ack(incident_id: Id, as_json: Json = False) -> None:
+    """Say that you are on it. A pass then marks the incident recovered, and leaves resolving it to you.
+
+    Example: dataq incidents ack 3
+    """
+    _report(work.acknowledge(Project(), incident_id, actor()), "is acknowledged", as_json)
+
+
+@app.command()
+def resolve(
+    incident_id: Id,
+    reason: Annotated[str, typer.Option(help="fixed, expected or false-positive.")] = "fixed",
+    remark: Annotated[str, typer.Option("--note", help="Words for the timeline.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Resolve an incident. `expected` on an anomaly or a schema change accepts the new normal.
+
+    Example: dataq incidents resolve 3 --reason expected --note "A blizzard"
+    """
+    incident = work.resolve(Project(), incident_id, actor(), reason, remark)
+    _report(incident, f"is resolved as {incident.resolution}", as_json)
+
+
+@app.command()
+def assign(
+    incident_id: Id,
+    to: Annotated[str, typer.Option(metavar="USER", help='Who; "" for nobody.')],
+    as_json: Json = False,
+) -> None:
+    """Give an incident to someone.
+
+    Example: dataq incidents assign 3 --to oncall
+    """
+    incident = work.assign(Project(), incident_id, actor(), to)
+    _report(incident, f"is assigned to {incident.assignee or 'nobody'}", as_json)
+
+
+@app.command()
+def snooze(
+    incident_id: Id,
+    length: Annotated[str, typer.Option("--for", help="Such as 2h; 0 ends it.")],
+    as_json: Json = False,
+) -> None:
+    """Hold one incident's alerts and reminders.
+
+    Example: dataq incidents snooze 3 --for 2h
+    """
+    incident = work.snooze(Project(), incident_id, actor(), duration("--for", length))
+    _report(incident, f"is snoozed until {incident.snoozed_until:%Y-%m-%d %H:%M} UTC", as_json)
+
+
+@app.command()
+def comment(incident_id: Id, text: str, as_json: Json = False) -> None:
+    """Add a note to an incident's timeline.
+
+    Example: dataq incidents comment 3 "The vendor is sending the file again"
+    """
+    _report(work.comment(Project(), incident_id, actor(), text), "has your comment", as_json)
+
+
+def _report(incident: Incident, outcome: str, as_json: bool) -> None:
+    if as_json:
+        print_json(incident)
+    else:
+        say(f"Incident {incident.id} {outcome}.")

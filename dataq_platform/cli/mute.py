@@ -1,0 +1,64 @@
+"""`dataq mute` and `dataq unmute`."""
+
+from typing import Annotated
+
+import typer
+
+from dataq_platform.actions.deliver import alert
+from dataq_platform.actions.project import Project
+from dataq_platform.alerts import mutes
+from dataq_platform.cli.arguments import actor, duration
+from dataq_platform.cli.output import Json, print_json, print_table, say
+from dataq_platform.errors import InputError, NotFoundError
+from dataq_platform.results.times import now
+
+_SELECTION = (
+    "Names with wildcards, tag:T or owner:O, joined by commas. + before or after adds up- or downstream."
+)
+
+
+def mute(
+    selection: Annotated[str | None, typer.Argument(help=_SELECTION)] = None,
+    length: Annotated[str | None, typer.Option("--for", help="Such as 2h.")] = None,
+    reason: Annotated[str | None, typer.Option(help="Why.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Hold alerts. Incidents still open, and those still failing alert afterwards. With no selection, list mutes.
+
+    Example: dataq mute 'raw.orders+' --for 2h --reason backfill
+    """
+    if (selection is None) != (length is None):
+        raise InputError("Give both a selection and --for, as in: dataq mute 'raw.*' --for 2h")
+    with Project().database.write() as db:
+        if selection is not None and length:
+            matched = len(mutes.select(db, selection))
+            added = mutes.add_mute(db, selection, now() + duration("--for", length), actor(), reason)
+            if as_json:
+                print_json(added._asdict() | {"assets": matched})
+            else:
+                say(f"Muted until {added.until:%Y-%m-%d %H:%M} UTC. Assets that match now: {matched:,}.")
+            return
+        active = mutes.active_mutes(db)
+    if as_json:
+        print_json([each._asdict() for each in active])
+    elif active:
+        rows = ([m.selection, f"{m.until:%Y-%m-%d %H:%M}", m.actor, m.reason] for m in active)
+        print_table(["selection", "until (UTC)", "by", "reason"], rows)
+    else:
+        say("Nothing is muted.")
+
+
+def unmute(
+    selection: Annotated[str | None, typer.Argument(help="As it was muted; by default all.")] = None,
+) -> None:
+    """End a mute, and alert on what is still failing.
+
+    Example: dataq unmute 'raw.orders+'
+    """
+    project = Project()
+    with project.database.write() as db:
+        ended = mutes.end_mutes(db, selection)
+    if selection and not ended:
+        raise NotFoundError(f'"{selection}" is not muted. `dataq mute` lists what is.')
+    alert(project)
+    say(f"Mutes ended: {ended}.")

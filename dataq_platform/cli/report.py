@@ -1,0 +1,46 @@
+"""`dataq report`."""
+
+from typing import Annotated
+
+import typer
+
+from dataq_platform.actions.project import Project
+from dataq_platform.cli.arguments import duration
+from dataq_platform.cli.cards import span
+from dataq_platform.cli.output import Json, print_json, print_table, say
+from dataq_platform.incidents import report as reports
+from dataq_platform.results.times import now
+
+
+def report(since: Annotated[str, typer.Option(help="How far back.")] = "30d", as_json: Json = False) -> None:
+    """Count incidents, the time to acknowledge and to resolve them, and the noisiest checks.
+
+    Example: dataq report --since 7d
+    """
+    with Project().database.connection() as db:
+        found = reports.report(db, now() - duration("--since", since))
+    if as_json:
+        print_json(found)
+        return
+    say(f"Incidents in the last {since}: {found['incidents']:,}", "bold")
+    if not found["incidents"]:
+        return
+    facts = {"Root causes": found["faults"], "Unresolved": found["unresolved"]}
+    for label in ("severity", "resolution"):
+        facts[f"By {label}"] = (
+            ", ".join(f"{count} {name}" for name, count in found[f"by_{label}"].items()) or "-"
+        )
+    for verb in ("acknowledge", "resolve"):
+        seconds = found[f"seconds_to_{verb}"]
+        facts[f"Median time to {verb}"] = "-" if seconds is None else span(seconds)
+    print_table(["", ""], facts.items())
+    say()
+    rows = (
+        [f"{n['asset']['name']}: {n['check']}", n["incidents"], n["occurrences"], n["false_positives"]]
+        for n in found["noisiest"]
+    )
+    print_table(
+        ["noisiest checks", "incidents", "occurrences", "false"],
+        rows,
+        keep=["incidents", "occurrences", "false"],
+    )

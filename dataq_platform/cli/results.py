@@ -1,0 +1,39 @@
+"""`dataq results`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dataq_platform.actions.deliver import alert
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.record import record
+from dataq_platform.cli.channels import warn_of_undelivered
+from dataq_platform.cli.output import Json, print_json, say, working
+from dataq_platform.results.incoming import read_results
+
+app = typer.Typer()
+
+
+@app.command()
+def add(
+    file: Annotated[Path, typer.Argument(help="JSON Lines; - for standard input.")], as_json: Json = False
+) -> None:
+    """Record results and alert. Each line needs id, asset, check, status and at. An id is recorded once.
+
+    Example: dataq results add results.jsonl
+    """
+    project = Project()
+    with working("Recording"):
+        results = list(read_results(Path("/dev/stdin") if str(file) == "-" else file))
+        with project.database.write() as db:
+            recorded = len(record(db, project.config, results))
+        alert(project)
+    if as_json:
+        print_json({"recorded": recorded, "already_recorded": len(results) - recorded})
+    else:
+        say(
+            f"Recorded {recorded:,} of {len(results):,}"
+            + ("; the rest were already there." if recorded < len(results) else ".")
+        )
+    warn_of_undelivered(project)

@@ -1,0 +1,82 @@
+"""`dataq run`."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from dataq_platform.actions.project import Project
+from dataq_platform.checks.finding import counted
+from dataq_platform.cli.cards import print_incidents
+from dataq_platform.cli.channels import warn_of_undelivered
+from dataq_platform.cli.output import Json, note, print_json, say
+from dataq_platform.config.secrets import redact
+from dataq_platform.incidents.store import list_incidents
+from dataq_platform.results.history import results_of_runs
+from dataq_platform.results.result import Result
+from dataq_platform.results.status import Status
+
+
+def run(
+    select: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SELECTION",
+            help="Assets, lake tables or suites, in Dagster's syntax: orders+, tag:daily.",
+        ),
+    ] = None,
+    partition: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KEY|FIRST...LAST",
+            help="By default the newest partition by time, or all of another kind.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Materialize assets, run their checks, record the results and send alerts. No daemon is needed.
+
+    Example: dataq run --select orders+ --partition 2025-01-01...2025-01-31
+    """
+    project = Project()
+    with redirect_stdout(sys.stderr):  # What pipelines print is not this command's output.
+        from dataq_platform.defs.run import run as run_assets
+
+        outcome = run_assets(
+            project, ",".join(select) if select else None, partition, lambda what: note(f"Running {what}")
+        )
+    with project.database.connection() as db:
+        everything = results_of_runs(db, outcome.run_ids)
+        incidents = list_incidents(db)
+    # DataQ's own monitors are many, and news only when they fail.
+    results = [r for r in everything if r.suite != "system" or r.status.is_failure]
+    for problem in outcome.problems:
+        note(f"error: {redact(problem)}")
+    if outcome.held_back:
+        note(
+            f"Not run, for a failure above: {', '.join(sorted(k.to_user_string() for k in outcome.held_back))}"
+        )
+    if as_json:
+        print_json({"results": results, "incidents": incidents})
+    else:
+        _print_results(len(outcome.materialized), results)
+        print_incidents(incidents, "No unresolved incidents.")
+    warn_of_undelivered(project)
+    if any(r.status.rank >= Status.FAIL.rank and r.kind != "system" for r in results):
+        raise typer.Exit(1)
+    if outcome.problems or any(
+        r.status is Status.ERROR or r.status.rank >= Status.FAIL.rank for r in results
+    ):
+        raise typer.Exit(3)
+
+
+def _print_results(assets: int, results: Sequence[Result]) -> None:
+    counts = Counter(result.status for result in results)
+    tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
+    say(f"\nMaterialized {counted(assets, 'asset')}. Checks: {tally or 'none'}.\n", "bold")
+    errors = {(r.suite, r.check): r.message for r in results if r.status is Status.ERROR}
+    for (suite, check), message in errors.items():
+        say(f'error: suite "{suite}": {check}: {message}\n', "magenta")

@@ -1,0 +1,88 @@
+"""The card in a few plain sentences."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dataq_platform.checks.finding import counted, figure, percentage
+from dataq_platform.incidents.incident import Incident
+from dataq_platform.results.result import Result
+
+_LONGEST_MESSAGE = 400
+_VERY_LATE = 3600
+
+
+def summarise(incident: Incident, result: Result, card: Mapping[str, Any], *, values: bool) -> str:
+    """Without `values`, no value from a row is quoted."""
+    sentences = [
+        _what(incident, result, card),
+        _where(card["segments"], values),
+        _whence(card),
+        _harm(card["blast_radius"], card["blast_radius_truncated"]),
+    ]
+    return " ".join(f"{sentence}." for sentence in sentences if sentence)
+
+
+def _what(incident: Incident, result: Result, card: Mapping[str, Any]) -> str:
+    text = " ".join((result.message or _stated(result)).split())[:_LONGEST_MESSAGE].rstrip(".")
+    usual = card["trend"]["usual"]
+    if usual is not None and not result.details.get("expected"):
+        if text.endswith("%)"):
+            text = f"{text[:-1]}, usually {percentage(usual)})"
+        else:
+            text += f" (usually {figure(usual)})"
+    if result.partition:
+        others = len(set(incident.partitions) - {result.partition})
+        text += f" in {result.partition}" + (f", one of {others + 1} partitions failing" if others else "")
+    if card["trend"]["shape"] == "drift":
+        text += ", after a slow drift"
+    if card["first_bad_snapshot"] is not None:
+        text += "" if text.endswith("failing") else ","
+        text += f" since snapshot {card['first_bad_snapshot']}, written by run {card['first_bad_run'][:8]}"
+    return text
+
+
+def _stated(result: Result) -> str:
+    """Word a result that came without a message."""
+    text = f"{result.check} {'warns' if result.status == 'warn' else 'fails'} on {result.asset.name}"
+    if result.failing_rows is not None:
+        of = f"{result.failing_rows:,} of {counted(result.total_rows, 'row')}" if result.total_rows else None
+        return f"{text} for {of or counted(result.failing_rows, 'row')}"
+    return text if result.metric is None else f"{text} with {figure(result.metric)}"
+
+
+def _where(segments: Sequence[Mapping[str, Any]], values: bool) -> str | None:
+    if not segments:
+        return None
+    column, value, share = (segments[0][key] for key in ("column", "value", "share"))
+    which = f"no {column}" if value is None else f"{column} = {value}" if values else f"the same {column}"
+    return f"{'All' if share == 1 else percentage(100 * share)} are rows with {which}"
+
+
+def _whence(card: Mapping[str, Any]) -> str | None:
+    if origin := card["origin"]:
+        unchecked = "" if origin["has_checks"] else ", which has no checks"
+        seen = f" (incident {origin['incident']})" if origin["incident"] else ""
+        return f"It began upstream, in {origin['asset']['name']}{unchecked}{seen}"
+    if card["caught_by_monitor"]:
+        return "It began here, where there are no checks; an automatic monitor caught it"
+    for run in card["upstream_runs"]:
+        name = run["asset"]["name"]
+        if run["status"] == "failed" and run["depth"]:
+            return f"The last run of {name} failed"
+        if run["code_changed"] or run["schema_changed"]:
+            return f"The {'code' if run['code_changed'] else 'schema'} of {name} changed in its last run"
+        if (run["late_seconds"] or 0) > _VERY_LATE:
+            return f"{name} is {run['late_seconds'] / 3600:.1f} hours later than usual"
+    return None
+
+
+def _harm(reached: Sequence[Mapping[str, Any]], truncated: bool) -> str | None:
+    kinds = Counter("table" if asset["kind"] == "view" else asset["kind"] for asset in reached)
+    parts = [
+        counted(count, kind) for kind, count in sorted(kinds.items(), key=lambda k: (k[0] != "table", k[0]))
+    ]
+    if not parts:
+        return None
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f"{'At least ' if truncated else ''}{listed} depend{'s' if len(reached) == 1 else ''} on it"

@@ -1,0 +1,69 @@
+"""How a check's metric moved up to its failure."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from statistics import median
+from typing import Any
+
+from dataq_platform.results.result import Result
+from dataq_platform.results.status import Status
+from dataq_platform.results.times import iso
+
+POINTS = 30
+_SUDDEN = 0.6
+"""The part of the whole move that the last step must make."""
+
+
+def value(result: Result) -> float | None:
+    """Return the number to follow. A distance outside bounds is zero until it fails, so it shows no drift."""
+    if result.failing_rows is None and isinstance(result.observed, int | float):
+        return result.observed
+    return result.metric
+
+
+def in_order(history: Sequence[Result]) -> list[Result]:
+    """Return the verdicts by time, or if all have partitions, the newest of each by partition."""
+    verdicts = [result for result in history if result.status.is_verdict]
+    if not all(result.partition for result in verdicts):
+        return verdicts
+    newest = {result.partition or "": result for result in verdicts}
+    return [newest[partition] for partition in sorted(newest)] if len(newest) > 1 else verdicts
+
+
+def shape(before: Sequence[float], failing: float) -> str:
+    """Judge the values that led up to the first failing one."""
+    if len(before) < 2:
+        return "unknown"
+    base = median(before[: max(len(before) // 3, 1)])
+    move, step = failing - base, failing - median(before[-2:] if len(before) > 5 else before[-1:])
+    if move == 0:
+        return "unknown"
+    return "sudden" if step / move >= _SUDDEN else "drift"
+
+
+def trend(history: Sequence[Result], opened_at: datetime, partition: str | None) -> dict[str, Any]:
+    """Return the shape, the usual value and the points. `partition` is the one that opened the incident."""
+    results = in_order(history)
+    failing = [i for i, r in enumerate(results) if r.status.is_failure and r.at >= opened_at]
+    first = next(
+        (i for i in failing if results[i].partition == partition), failing[0] if failing else len(results)
+    )
+    earlier = [r for r in results[max(first - POINTS, 0) : first] if r.status is Status.PASS]
+    before = [number for result in earlier if (number := value(result)) is not None]
+    broke = value(results[first]) if failing else None
+    end = failing[-1] + POINTS // 3 if failing else len(results)
+    return {
+        "shape": "unknown" if broke is None else shape(before, broke),
+        "usual": median(before) if before else None,
+        "points": [
+            {
+                "at": iso(r.at),
+                "partition": r.partition,
+                "status": r.status.value,
+                "metric": r.metric,
+                "value": value(r),
+                "expected": r.details.get("expected"),
+            }
+            for r in results[:end][-POINTS:]
+        ],
+    }
