@@ -1,6 +1,6 @@
 """DataQ against Soda on one suite of 20 checks, as whole processes taking turns.
 
-Data and Soda's environment are made once, under .bench/. Times are the best of the runs, and memory the worst.
+Data and Soda's environment are made once, under .bench/. Time is the best run's, memory the worst's.
 """
 
 import argparse

@@ -2,20 +2,26 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from dataq_platform.checks.evaluate import failing_rows
+from sqlglot import exp
+
+from dataq_platform.checks import kinds
 from dataq_platform.checks.names import loose
+from dataq_platform.checks.planner import keys
+from dataq_platform.checks.planner.job import Job
 from dataq_platform.checks.sql import select
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import Check
+from dataq_platform.connections.protocol import Rows
 from dataq_platform.errors import DataQError
 from dataq_platform.results.result import Result
 
 SHOWN = 5
 MASKED = "***"
-_LOOKED_AT = 20
+_FIRST_ROWS = 250_000
+_LOOKED_AT = 10
 """Rows fetched. The scan stops there, so a sample of a large table is quick."""
 
 
@@ -36,11 +42,10 @@ def sample(subject: Subject, check: Check, result: Result, mask: Sequence[str] =
         for value in column.unparsed_values
     ]
     try:
-        found = failing_rows(subject, check) if result.failing_rows else None
+        found = _rows(subject, check, result) if result.failing_rows else None
         if found is None:
             return Sample(unparsed[:SHOWN]) if unparsed else None
-        limit = min(result.failing_rows or 0, _LOOKED_AT)
-        names, rows = found[0].query(select(found[1]).limit(limit), check.timeout.total_seconds())
+        names, rows = found
     except DataQError:  # The verdict stands without its illustration.
         return None
     # A query can show a masked column under any name.
@@ -56,3 +61,23 @@ def sample(subject: Subject, check: Check, result: Result, mask: Sequence[str] =
             v for v, _ in Counter(str(row[index]) for row in rows if row[index] is not None).most_common()
         ]
     return Sample([*unparsed, *values][:SHOWN], names, shown[:SHOWN])
+
+
+def _rows(subject: Subject, check: Check, result: Result) -> Rows | None:
+    """Look in the first rows before all of them: finding every repeat takes far more than counting them."""
+    seconds, places = check.timeout.total_seconds(), [subject]
+    if check.kind == "unique" and (result.total_rows or 0) > _FIRST_ROWS:
+        first = exp.Table(this=exp.Subquery(this=select(subject.rows).limit(_FIRST_ROWS)))
+        places.insert(0, replace(subject, table=replace(subject.table, relation=first), partition=None))
+    for place in places:
+        plan = kinds.plan(check, place)
+        if plan.failing is None:
+            return None
+        simpler = keys.simplified(Job(plan.subject, seconds), plan.measures[0])
+        query = (
+            plan.failing() if simpler is plan.measures[0] else select(plan.subject.rows, where=simpler.where)
+        )
+        found = plan.subject.query(select(query).limit(min(result.failing_rows or 0, _LOOKED_AT)), seconds)
+        if found.values:
+            return found
+    return None

@@ -21,6 +21,8 @@ _EFFECTS = re.compile(
     r"|ts_stat|ts_rewrite|system\$\w+|identifier|read_\w+|reflect|try_reflect|java_method|secret|try_secret"
     r"|http_request"
 )
+# With no comments, escapes or odd quotes, no two parsers read it differently, so sqlglot's word is enough.
+_PLAIN = re.compile(r"""(?:[\w <>=!+.,()%]|\*(?!/)|/(?![*/])|-(?!-)|'[\w :.%@-]*'|"[\w ]+")*+""", re.ASCII)
 _OWN_SCHEMAS = ("dataq", "dataq_lake")
 # What gives the same answer for the same row at any time. Anything else is never cached.
 _STABLE = (
@@ -55,12 +57,12 @@ def condition(text: str, columns: Sequence[Column], dialect: Dialect) -> exp.Exp
             if hint and not node.table and not match_column(node.name, columns):
                 raise InputError(f'There is no column "{node.name}".{hint}')
     text, read, complete = _respell(text, tree, columns, dialect)
-    if dialect.name == "duckdb":
-        guard.check_condition(text)
-    else:
-        _check_reads_only(tree, dialect)
-    leaf = exp.Paren(this=exp.Var(this=f"{text}\n" if "--" in text or "//" in text else text))
     stable = tree is not None and complete and all(isinstance(node, _STABLE) for node in tree.walk())
+    if dialect.name != "duckdb":
+        _check_reads_only(tree, dialect)
+    elif not (stable and _PLAIN.fullmatch(text)):
+        guard.check_condition(text)
+    leaf = exp.Paren(this=exp.Var(this=f"{text}\n" if "--" in text or "//" in text else text))
     leaf.meta.update(columns=read, stable=stable)
     return leaf
 

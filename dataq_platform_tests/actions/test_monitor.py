@@ -63,7 +63,8 @@ def test_a_table_that_breaks_its_rhythm_is_stale(project):
     last = [write(project.lake, EVENTS, f"SELECT {n} AS n", run_id="r").snapshot for n in range(7)][-1]
     with project.database.connection() as db:
         db.execute(
-            "UPDATE dataq_lake.ducklake_snapshot SET snapshot_time = now() - (%s - snapshot_id) * interval '1 day'",
+            "UPDATE dataq_lake.ducklake_snapshot "
+            "SET snapshot_time = now() - (%s - snapshot_id) * interval '1 day'",
             [last],
         )
     statuses = [monitor_freshness(project, now() + timedelta(hours=hours))[0].status for hours in (26, 40)]
@@ -71,8 +72,9 @@ def test_a_table_that_breaks_its_rhythm_is_stale(project):
 
 
 def test_a_connection_opts_in_a_whole_schema(make_project, tmp_path):
-    config = "connections: {db: {type: duckdb, path: shop.duckdb}}\nmonitors: {connections: {db: {schemas: [main]}}}"
-    project = make_project(config)
+    project = make_project("""
+        connections: {db: {type: duckdb, path: shop.duckdb}}
+        monitors: {connections: {db: {schemas: [main]}}}""")
 
     def look(sql):
         with duckdb.connect(str(tmp_path / "shop.duckdb")) as db:

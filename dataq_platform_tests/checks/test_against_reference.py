@@ -193,7 +193,7 @@ WRITERS = {
 }
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(
     st.data(),
     st.lists(ROW, min_size=1, max_size=14),

@@ -62,7 +62,7 @@ def test_monitors_are_quiet_on_ordinary_days_and_catch_faults(flights, project):
     assert {day: found for day in days if (found := alarms(day))} == {}
     faults = {
         "SELECT * REPLACE (if(carrier = 'AA', NULL, dest) AS dest) FROM today": "dataq:nulls:dest",
-        "SELECT * REPLACE (if(origin = 'JFK', NULL, air_time) AS air_time) FROM today": "dataq:nulls:air_time",
+        "SELECT * REPLACE (if(origin = 'JFK', NULL, tailnum) AS tailnum) FROM today": "dataq:nulls:tailnum",
         "SELECT * REPLACE ((distance * 1.609)::BIGINT AS distance) FROM today": "dataq:range:distance",
         "SELECT * REPLACE (dep_delay * 60 AS dep_delay) FROM today": "dataq:range:dep_delay",
         "SELECT * REPLACE (air_time // 60 AS air_time) FROM today": "dataq:range:air_time",

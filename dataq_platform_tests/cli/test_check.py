@@ -48,7 +48,8 @@ def test_a_value_that_does_not_parse_never_passes(check):
 @pytest.mark.parametrize("path", ["parts", "parts/*/*.parquet"])
 def test_a_folder_or_pattern_is_one_table_with_its_partition_columns(check, tmp_path, path):
     duckdb.sql(
-        f"COPY (SELECT range AS id, id % 2 AS k FROM range(6)) TO '{tmp_path}/parts' (FORMAT parquet, PARTITION_BY k)"
+        f"COPY (SELECT range AS id, id % 2 AS k FROM range(6)) "
+        f"TO '{tmp_path}/parts' (FORMAT parquet, PARTITION_BY k)"
     )
     (result,) = check("{kind: unique, column: k}", path=path, options=["--json"], status=1).json
     assert (result["failing_rows"], result["asset"]["name"]) == (4, str(tmp_path / "parts"))

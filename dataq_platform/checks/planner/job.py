@@ -21,6 +21,8 @@ class Stored(NamedTuple):
 
     nulls: int | None
     bytes: int
+    group_rows: int
+    """Rows in its largest row group."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Job:
         sql = f"""(
             SELECT any_value(path_in_schema),
                 CASE WHEN count(stats_null_count) = count(*) THEN sum(stats_null_count) END,
-                sum(total_uncompressed_size)
+                sum(total_uncompressed_size), max(num_values)
             FROM parquet_metadata({path_list(self.parquet)}) GROUP BY lower(path_in_schema)
             HAVING count(DISTINCT column_id) = 1 AND sum(num_values) = {self.size:d})"""
         try:
@@ -66,4 +68,4 @@ class Job:
             rows = self.subject.query(query, self.seconds).values if self.parquet else ()
         except DataQError:
             return {}
-        return {name: Stored(nulls, size) for name, nulls, size in rows}
+        return {name: Stored(*stored) for name, *stored in rows}

@@ -29,7 +29,7 @@ class _Dense(NamedTuple):
 
 def simplified(job: Job, measure: Measure) -> Measure:
     """Where the referenced keys are a run of integers with no gap, being among them is being in a range."""
-    if isinstance(measure, Orphans) and measure.integers:
+    if isinstance(measure, Orphans) and measure.integers and job.subject.dialect.name == "duckdb":
         with suppress(DataQError):
             keys = _bitmap(job, measure.other.relation, measure.keys, None)
             if keys and keys.distinct == keys.high - keys.low + 1:

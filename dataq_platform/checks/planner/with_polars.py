@@ -19,6 +19,7 @@ WORTH_ROWS = 1_500_000
 PLAIN_BYTES = 4
 """Text that takes less per row is in dictionaries, where DuckDB tests each distinct value only once."""
 HASHES_AT_ONCE = 25_000_000
+_MOST_SLICES = 24
 
 _CLASSES = {r"\d": "0-9", r"\w": "0-9A-Za-z_", r"\s": r"\t\n\f\r "}
 _ESCAPE = r"\\[dws.*+?()\[\]{}|^$\\/-]"
@@ -52,8 +53,17 @@ def mismatches(job: Job, measures: Sequence[Mismatches]) -> Answers:
     counts = [
         (~pl.col(_exactly(m.column)).str.contains(regex)).sum().alias(m.key) for m, regex in chosen.items()
     ]
+    # Polars reads far ahead of its work. Slices of whole row groups halve its memory at no cost in time.
+    group = max(job.footers[measure.column].group_rows for measure in chosen)
+    step = group * max(2 * pl.thread_pool_size(), job.size // group // _MOST_SLICES)
     try:
-        return _scan(job).select(counts).collect(engine="streaming").row(0, named=True)
+        slices = [_scan(job).slice(start, step).select(counts) for start in range(0, job.size, step)]
+        return (
+            pl.concat([each.collect(engine="streaming") for each in slices])
+            .cast(pl.Int64)
+            .sum()
+            .row(0, named=True)
+        )
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         return {}
 
