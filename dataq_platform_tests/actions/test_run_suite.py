@@ -128,3 +128,22 @@ def test_a_query_cannot_read_the_lake_s_own_state(project, query):
     put(project, "FROM range(1)")
     (result,) = run_suite(project, suite({"kind": "sql", "name": "q", "query": query}), run_id="r")
     assert (result.status, "only tables" in result.message) == ("error", True)
+
+
+@pytest.mark.parametrize("large_rows", [1, 10**9])
+def test_deleted_rows_do_not_linger_in_statistics(project, monkeypatch, large_rows):
+    monkeypatch.setattr(job, "LARGE_ROWS", large_rows)
+    put(project, "SELECT range AS id, range AS n, DATE '2024-01-01' + range::INT AS day FROM range(30)")
+    checks = suite(
+        {"kind": "freshness", "column": "day", "fail": 1},
+        {"kind": "statistic", "column": "n", "of": "max", "min": 0},
+    )
+
+    def observed():
+        return [run_suite(project, checks, run_id="r", only=[c.name])[0].observed for c in checks.checks]
+
+    assert observed() == ["2024-01-30T00:00:00Z", 29]
+    put(project, "SELECT 29 AS id, 0 AS n, DATE '2024-01-01' AS day", mode="merge", key=["id"])
+    assert observed() == ["2024-01-29T00:00:00Z", 28]
+    put(project, "SELECT 30 AS id, 2.5::DOUBLE * 20 AS n, NULL::DATE AS day, 'new' AS extra", mode="append")
+    assert observed() == ["2024-01-29T00:00:00Z", 50]

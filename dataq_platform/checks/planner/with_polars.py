@@ -55,7 +55,7 @@ def mismatches(job: Job, measures: Sequence[Mismatches]) -> Answers:
     ]
     # Polars reads far ahead of its work. Slices of whole row groups halve its memory at no cost in time.
     group = max(job.footers[measure.column].group_rows for measure in chosen)
-    step = group * max(2 * pl.thread_pool_size(), job.size // group // _MOST_SLICES)
+    step = group * max(pl.thread_pool_size(), job.size // group // _MOST_SLICES)
     try:
         slices = [_scan(job).slice(start, step).select(counts) for start in range(0, job.size, step)]
         return (
