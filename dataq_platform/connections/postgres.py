@@ -153,7 +153,8 @@ def _parameters(config: PostgresConnection) -> dict[str, Any]:
         found = conninfo_to_dict(url)
     except psycopg.ProgrammingError:
         raise InputError(
-            f"{config.place}: url: should be postgresql://user:password@host:5432/name, with special characters "
+            f"{config.place}: url: should be "
+            "postgresql://user:password@host:5432/name, with special characters "
             "in the password percent-encoded."
         ) from None
     if config.password:

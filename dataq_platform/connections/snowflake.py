@@ -32,7 +32,7 @@ _NO_WAREHOUSE = 606
 
 class SnowflakeDialect(Dialect):
     def full_match(self, text: exp.Expr, regex: str) -> exp.Expr:
-        # REGEXP_LIKE is anchored already, and its POSIX syntax has neither flags nor groups that start with `?`.
+        # REGEXP_LIKE is anchored already, and its POSIX syntax has no `(?`.
         flags, rest = leading_flags(regex)
         spelled = exp.Literal.string(f"({respell_regex(rest, {}, '(')})")
         return call("REGEXP_LIKE", text, spelled, *([exp.Literal.string(flags)] if flags else []))
@@ -145,7 +145,7 @@ def connect_arguments(config: SnowflakeConnection) -> dict[str, Any]:
         "schema": config.database and config.default_schema,
         "application": "DataQ",
         "login_timeout": 30,
-        # Else fixed-point numbers arrive as floats, and an account's own settings could change what a name means.
+        # Else fixed-point numbers arrive as floats.
         "arrow_number_to_decimal": True,
         "session_parameters": {
             "TIMEZONE": "UTC",

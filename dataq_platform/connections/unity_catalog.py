@@ -1,4 +1,4 @@
-"""Unity Catalog, through Databricks SQL. Reading only rests on the principal and on the guard for users' SQL."""
+"""Unity Catalog, through Databricks SQL. Only the principal and the SQL guard keep it from writing."""
 
 import threading
 import time

@@ -50,8 +50,9 @@ def attach(lake: "Lake", connection: DuckDBPyConnection, *, read_only: bool) -> 
     parameters["options"] = (
         f"{parameters.get('options', '')} -c idle_in_transaction_session_timeout=0".strip()
     )
+    catalog = literal(f"ducklake:postgres:{make_conninfo('', **parameters)}")
     statement = (
-        f"ATTACH {literal('ducklake:postgres:' + make_conninfo('', **parameters))} AS lake (META_SECRET 'dataq_catalog', "
+        f"ATTACH {catalog} AS lake (META_SECRET 'dataq_catalog', "
         "METADATA_SCHEMA 'dataq_lake', META_SCHEMA 'dataq_lake', DATA_INLINING_ROW_LIMIT 0, "
         f"DATA_PATH {literal(lake.base_path)}"
     )
@@ -85,19 +86,26 @@ def _stored_path(lake: "Lake") -> str | None:
 def _follow(lake: "Lake", connection: DuckDBPyConnection, stored: str) -> None:
     """Point the catalog at the configured storage, provided that its files have moved there too."""
     wanted = [file.path for table in history.tables(lake) for file in history.data_files(lake, table)]
-    pattern = re.sub(r"[*?\[]", r"[\g<0>]", lake.base_path) + "**"
-    present = {path for (path,) in connection.execute("FROM glob(?)", [pattern]).fetchall()}
+    present = {
+        path for (path,) in connection.execute("FROM glob(?)", [_all_under(lake.base_path)]).fetchall()
+    }
     if missing := [path for path in wanted if path not in present]:
-        before = re.sub(r"[*?\[]", r"[\g<0>]", stored) + "**"
         # A file that was lost before the move must not keep the rest of the lake from opening.
-        gone = "://" not in stored and not connection.execute("FROM glob(?) LIMIT 1", [before]).fetchall()
+        gone = (
+            "://" not in stored
+            and not connection.execute("FROM glob(?) LIMIT 1", [_all_under(stored)]).fetchall()
+        )
         if not gone or len(missing) == len(wanted):
             raise InputError(
-                f"The lake's catalog has its files in {stored}, but the storage is now {lake.base_path}, which "
-                f"lacks {len(missing):,} of the {len(wanted):,}. Copy them there, set lake.storage back, or give "
-                "this project a database of its own."
+                f"The lake's catalog has its files in {stored}, but the storage is now {lake.base_path}, "
+                f"which lacks {len(missing):,} of the {len(wanted):,}. Copy them there, set lake.storage "
+                "back, or give this project a database of its own."
             )
     with lake.database.connection() as db:
         db.execute(
             "UPDATE dataq_lake.ducklake_metadata SET value = %s WHERE key = 'data_path'", [lake.base_path]
         )
+
+
+def _all_under(folder: str) -> str:
+    return re.sub(r"[*?\[]", r"[\g<0>]", folder) + "**"

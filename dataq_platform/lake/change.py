@@ -61,7 +61,13 @@ def apply(connection: DuckDBPyConnection, change: Change, incoming: Incoming, *,
             connection.execute(f"DELETE FROM {target} AS old WHERE ({scope}) AND {matched}")
         elif change.partition:
             connection.execute(f"DELETE FROM {target} WHERE {scope}")
-    return int(connection.execute(f"INSERT INTO {target} BY NAME {rows}").fetchall()[0][0])
+    return _insert(connection, target, rows)
+
+
+def _insert(connection: DuckDBPyConnection, target: str, rows: str) -> int:
+    # DuckLake's threads shuffle rows, even after ORDER BY. A window makes one thread stream them in order.
+    statement = f"INSERT INTO {target} BY NAME FROM ({rows}) QUALIFY row_number() OVER () > 0"
+    return int(connection.execute(statement).fetchall()[0][0])
 
 
 def _any(connection: DuckDBPyConnection, table: str, condition: str) -> bool:
@@ -125,7 +131,7 @@ def _evolve(connection: DuckDBPyConnection, target: str, columns: Sequence[Colum
     if any(column.guessed for column in columns):  # DuckLake alters a type only to widen it.
         connection.execute(f"CREATE TEMP TABLE dataq_kept AS FROM {target}")
         _create(connection, target, columns)
-        connection.execute(f"INSERT INTO {target} BY NAME FROM temp.main.dataq_kept")
+        _insert(connection, target, "FROM temp.main.dataq_kept")
         return
     for column in columns:
         if column.stored is None:

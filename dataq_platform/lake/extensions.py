@@ -1,4 +1,4 @@
-"""DuckDB with the extensions that came from PyPI: nothing is downloaded, and the home folder is left alone."""
+"""DuckDB with the extensions that came from PyPI: it downloads nothing and leaves the home folder alone."""
 
 from importlib.util import find_spec
 from pathlib import Path

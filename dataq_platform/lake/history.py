@@ -29,7 +29,7 @@ class Snapshot:
 
 @dataclass(frozen=True, slots=True)
 class ColumnStatistics:
-    """Of a file as it was written. Deletes do not change them, text is cut at 256 characters, max omits NaN."""
+    """Of a file as written. Deletes do not change them, text is cut at 256 characters, max omits NaN."""
 
     values: int | None
     """How many are not null."""
@@ -37,7 +37,7 @@ class ColumnStatistics:
     min: str | None
     max: str | None
     contains_nan: bool | None
-    """True for every floating-point column: it may hold NaN, since DuckLake's own record of that is unsound."""
+    """True for every floating-point column: it may hold NaN, whatever DuckLake saw."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,7 +142,8 @@ def data_files(lake: "Lake", table: TableName, snapshot: int | None = None) -> l
             SELECT data_file_id, json_object_agg(
                 column_name, json_build_array(value_count, null_count, min_value, max_value, contains_nan)
             ) AS statistics
-            FROM dataq_lake.ducklake_file_column_stats JOIN dataq_lake.ducklake_column c USING (table_id, column_id)
+            FROM dataq_lake.ducklake_file_column_stats
+            JOIN dataq_lake.ducklake_column c USING (table_id, column_id)
             WHERE table_id = %(table)s AND parent_column IS NULL AND {_live("c")} GROUP BY data_file_id
         ) s USING (data_file_id)
         WHERE f.table_id = %(table)s AND {_live("f")} ORDER BY f.data_file_id"""

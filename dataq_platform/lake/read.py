@@ -58,7 +58,8 @@ def read(
     except duckdb.Error as error:
         raise explain(error, f"Cannot read {table}") from None
     raise InputError(
-        f"Cannot read {table} as {getattr(as_type, '__name__', as_type)}. Ask for a Polars DataFrame or LazyFrame, "
+        f"Cannot read {table} as {getattr(as_type, '__name__', as_type)}. "
+        "Ask for a Polars DataFrame or LazyFrame, "
         "a pandas DataFrame, an Arrow Table or RecordBatchReader, a DuckDB relation, or str for SQL."
     )
 

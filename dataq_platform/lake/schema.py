@@ -93,7 +93,7 @@ def storable(type_: Type, column: str) -> Type:
 def plan_columns(
     stored: Mapping[str, Type], incoming: Mapping[str, Type], exists: Callable[[str], bool]
 ) -> list[Column]:
-    """Return the columns that hold the stored and the new rows. `exists` tests stored rows for a condition."""
+    """Return the columns that hold both old and new rows. `exists` tests the old ones for a condition."""
     arriving = {fold(name): type_ for name, type_ in incoming.items()}
     planned = []
     for name, old in stored.items():

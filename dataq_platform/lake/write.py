@@ -46,7 +46,7 @@ def write(
     run_id: str,
     allow_schema_change: bool = False,
 ) -> Written:
-    """Write a frame, a relation or the result of a SELECT in one transaction. On any error nothing changes."""
+    """Write a frame, a relation or a SELECT's result in one transaction. On any error nothing changes."""
     with _naming(table):
         change = Change(
             table, mode, (key,) if isinstance(key, str) else tuple(key), partition, allow_schema_change

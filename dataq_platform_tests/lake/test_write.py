@@ -246,3 +246,10 @@ def test_a_nan_in_the_middle_of_a_large_file_is_found(lake):
     with lake.reader() as connection:
         assert connection.execute(f"SELECT count(*) FROM {T} WHERE x > 5").fetchall() == [(1,)]
         assert math.isnan(connection.execute(f"SELECT max(x) FROM {T}").fetchall()[0][0])
+
+
+def test_rows_keep_their_order(lake):
+    data = pl.DataFrame({"x": range(600_000)})
+    for source in (data, data.lazy(), "SELECT x FROM curated.orders ORDER BY -x DESC"):
+        put(lake, source)
+        assert_frame_equal(read(lake, T), data)

@@ -19,11 +19,14 @@ def take_census(
     if positions:
         texts = ", ".join(f"c{at}" for at in positions)
         query = f"""
-            WITH cells AS (SELECT unnest({list(positions)}) AS position, unnest([{texts}]) AS text FROM ({rows})),
-            counted AS (
-                SELECT position, {trimmed("text")} AS value, count(*) AS n FROM cells WHERE text IS NOT NULL GROUP BY ALL
+            WITH cells AS (
+                SELECT unnest({list(positions)}) AS position, unnest([{texts}]) AS text FROM ({rows})
+            ), counted AS (
+                SELECT position, {trimmed("text")} AS value, count(*) AS n
+                FROM cells WHERE text IS NOT NULL GROUP BY ALL
             )
-            SELECT position, {spelling_of("value")} AS spelling, sum(n), min(value) FROM counted GROUP BY ALL"""
+            SELECT position, {spelling_of("value")} AS spelling, sum(n), min(value)
+            FROM counted GROUP BY ALL"""
         for at, spelling, count, example in connection.execute(query).fetchall():
             found[at][spelling] = Seen(count, example[:80])
     return dict(found)

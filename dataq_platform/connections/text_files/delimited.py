@@ -1,4 +1,4 @@
-"""CSV and its kin. DuckDB reads a regular file where it lies; any other is first rewritten as a regular one."""
+"""CSV and its kin. DuckDB reads a regular file where it lies; any other is first rewritten."""
 
 import csv
 import math
@@ -44,7 +44,8 @@ def read_delimited(file: TextFile, options: ReadOptions, *, careful: bool) -> Ra
         else "false"
     )
     sql = (
-        f"SELECT *, {blank} AS blank FROM read_csv({literal(str(path))}, columns = {{{types}}}, auto_detect = false, "
+        f"SELECT *, {blank} AS blank FROM read_csv({literal(str(path))}, "
+        f"columns = {{{types}}}, auto_detect = false, "
         f"header = true, delim = {literal(delimiter)}, quote = '\"', escape = '\"', strict_mode = true, "
         f"hive_partitioning = false, compression = 'none'"
         + (f", max_line_size = {MAX_RECORD_BYTES}, buffer_size = {2 * MAX_RECORD_BYTES})" if careful else ")")
@@ -111,7 +112,8 @@ def _records(file: TextFile, layout: Layout, style: dict[str, Any]) -> Iterator[
                 line = above + reader.line_num + 1
         except csv.Error as error:
             raise InputError(
-                f"{file.name}:{line}: a quoted value does not end properly ({error}). Close it, and double any "
+                f"{file.name}:{line}: a quoted value does not end properly "
+                f"({error}). Close it, and double any "
                 "quote inside it."
             ) from None
 
@@ -151,7 +153,8 @@ def _tidy(file: TextFile, layout: Layout, style: dict[str, Any], notes: list[str
     yield from (cells for line, cells in waiting if line)
     if short:
         notes.append(
-            f"{len(short):,} rows have fewer values than the header, first on line {short[0]}. The rest is null."
+            f"{len(short):,} rows have fewer values than the header, first "
+            f"on line {short[0]}. The rest is null."
         )
 
 

@@ -70,7 +70,8 @@ def read_json(
     names, notes = distinct_names(keys)
     pointers = ", ".join(literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
     cells = ", ".join(f"cells[{at + 1}] AS c{at}" for at in range(len(keys)))
-    sql = f"SELECT {cells}, false AS blank FROM (SELECT json_extract_string(json, [{pointers}]) AS cells FROM {records})"
+    extracted = f"SELECT json_extract_string(json, [{pointers}]) AS cells FROM {records}"
+    sql = f"SELECT {cells}, false AS blank FROM ({extracted})"
     columns = (_column(name, fields[key]) for name, key in zip(names, keys, strict=True))
     return RawTable(sql, tuple(columns), None, tuple(notes))
 

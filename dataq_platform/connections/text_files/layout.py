@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from dataq_platform.config.text_files import ReadOptions
 from dataq_platform.errors import InputError
@@ -59,7 +59,8 @@ def find_layout(lines: Sequence[str], name: str, options: ReadOptions) -> Layout
     header, notes = rows[at], []
     if at:
         notes.append(
-            f'The header is on line {header.line}. Skipped what is above it, from "{rows[0].filled[0][:40]}" on; '
+            f"The header is on line {header.line}. Skipped what is above "
+            f'it, from "{rows[0].filled[0][:40]}" on; '
             "read.header_line overrides this."
         )
     if not options.header_line and not header.is_labels:
@@ -109,7 +110,7 @@ def _delimiter(lines: Sequence[str]) -> str:
 def _header(rows: Sequence[_Row]) -> int:
     """Return the first row that is not plainly a title, a remark or a row of group names."""
     width, count = _width(rows)
-    for at, (row, below) in enumerate(zip(rows[:_LATEST_HEADER], rows[1:], strict=False)):
+    for at, (row, below) in enumerate(pairwise(rows[: _LATEST_HEADER + 1])):
         rest = rows[at + 1 : at + _LATEST_HEADER]
         fuller = next((other for other in rest if len(other.filled) > max(len(row.filled), 2)), None)
         fuller = fuller or next((other for other in rest if len(other.filled) > len(row.filled)), None)

@@ -18,7 +18,7 @@ class Seen:
 Census = Mapping[str, Seen]
 """By spelling."""
 
-_EVIDENCE = {
+_EVIDENCE: dict[str, dict[str, tuple[str, ...]]] = {
     "decimal": {"point": ("point", "point_whole"), "comma": ("comma", "comma_whole")},
     "date_order": {"day_first": ("day_first",), "month_first": ("month_first",)},
 }
@@ -45,7 +45,8 @@ class Reading:
         convert = spellings.as_moment if self.accepted & MOMENTS.keys() else spellings.as_number
         patterns = [SPELLINGS["long" if name == "huge" else name] for name in sorted(self.accepted)]
         return (
-            f"CASE WHEN {self._is_plain(text, cast)} THEN {cast} WHEN {matches(plain, [spellings.CODE])} THEN NULL "
+            f"CASE WHEN {self._is_plain(text, cast)} THEN {cast} WHEN "
+            f"{matches(plain, [spellings.CODE])} THEN NULL "
             f"WHEN {matches(plain, patterns)} THEN {convert(plain, self.convention, self.type)} END"
         )
 
@@ -54,7 +55,7 @@ class Reading:
         return f"({text} IS NULL OR {matches(trimmed(text), [spellings.MISSING, *nan])})"
 
     def _is_plain(self, text: str, cast: str) -> str:
-        """A cheap test for the usual spelling. DuckDB's cast alone would take 007, 1_0 and 1.5 for integers."""
+        """A cheap test for the usual spelling. A cast alone would take 007, 1_0 and 1.5 for integers."""
         match self.type:
             case "BIGINT" | "DATE":
                 return f"{cast}::VARCHAR = {text}" + (
@@ -104,6 +105,13 @@ def family(census: Census, holds: Holds) -> str:
     return "number" if numbers * 2 >= present and not coded and not grouped else "text"
 
 
+def currency(census: Census) -> str | None:
+    """Return the sign that most of a column's values bear, unless they are in several currencies."""
+    signs = census.keys() & spellings.PRICES.keys()
+    present = sum(seen.count for seen in census.values()) - _count(census, "missing")
+    return signs.pop() if len(signs) == 1 and _count(census, *signs) * 2 >= present else None
+
+
 def shown(census: Census, option: str) -> dict[str, int]:
     """Count the values that show each choice for `decimal` or `date_order`."""
     counts = {choice: _count(census, *names) for choice, names in _EVIDENCE[option].items()}
@@ -113,7 +121,7 @@ def shown(census: Census, option: str) -> dict[str, int]:
 def choose(
     census: Census, holds: Holds, stated: Mapping[str, str], usual: Mapping[str, str]
 ) -> Reading | Doubt:
-    """Decide how to read a column. What the user `stated` beats its own values, which beat what is `usual`."""
+    """Decide how to read a column. What is `stated` beats its own values, which beat what is `usual`."""
     kind = family(census, holds)
     if kind == "missing":
         note = f'holds only values like "{census["missing"].example}", which were read as null'

@@ -28,6 +28,8 @@ _NUMBERS = {
     "exponent": rf"\d+{_EXPONENT}",
 }
 NUMBERS = {name: rf"[-+−]?({body})|\(({body})\)|({body})-" for name, body in _NUMBERS.items()}
+_AMOUNT = rf"\d([\d.,]|{_GAP})*"
+PRICES = {sign: rf"[-(]?[{sign}]{_GAP}*[-(]?{_AMOUNT}\)?|[-(]?{_AMOUNT}[{sign}]\)?" for sign in "$€£¥₹"}
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _SMALL, _LARGE, _YEAR = r"(0?[1-9]|1[0-2])", r"(1[3-9]|2\d|3[01])", r"(\d{4}|\d\d)"
@@ -35,7 +37,8 @@ _END = rf"(/{_YEAR}|-\d{{4}})"
 DATES = {
     "year_first": r"\d{4}(-\d\d?-|/\d\d?/|\.\d\d?\.)\d\d?",
     "dotted": r"\d\d?\.\d\d?\.\d{4}|(0[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.\d\d",
-    "named": rf"\d\d?(st|nd|rd|th|\.)?[ /-]?{_MONTH},?[ /-]?{_YEAR}|{_MONTH}[ -]\d\d?(st|nd|rd|th)?,?[ -]\d{{4}}",
+    "named": rf"\d\d?(st|nd|rd|th|\.)?[ /-]?{_MONTH},?[ /-]?{_YEAR}"
+    rf"|{_MONTH}[ -]\d\d?(st|nd|rd|th)?,?[ -]\d{{4}}",
     "same_both_ways": "(" + "|".join(f"0?{n}[/-]0?{n}" for n in range(1, 13)) + f"){_END}",
     "either_way": rf"{_SMALL}[/-]{_SMALL}{_END}",
     "day_first": rf"{_LARGE}[/-]{_SMALL}{_END}",
@@ -48,7 +51,7 @@ TIMES = {"": "", "+time": _BEFORE_CLOCK + _CLOCK, "+zone": rf"{_BEFORE_CLOCK}{_C
 MOMENTS = {order + part: f"({date}){time}" for order, date in DATES.items() for part, time in TIMES.items()}
 
 WORDS = {"missing": MISSING, "not_finite": NOT_FINITE, "boolean": "true|false"}
-SPELLINGS = {**WORDS, "code": CODE, **NUMBERS, **MOMENTS, "label": r"[a-z\d]+([-_/][a-z\d]+)*"}
+SPELLINGS = {**WORDS, "code": CODE, **NUMBERS, **MOMENTS, **PRICES, "label": r"[a-z\d]+([-_/][a-z\d]+)*"}
 """In order: a value has the first spelling that it matches, else `other`. A label has a digit, like A17."""
 
 
@@ -70,8 +73,12 @@ def spelling_of(value: str) -> str:
     huge = f"{matches(value, [NUMBERS['long']])} AND TRY_CAST({digits} AS BIGINT) IS NULL"
     return (
         f"CASE {cases(WORDS)} WHEN NOT regexp_matches({value}, '\\d') THEN 'other' {cases(['code'])} "
-        f"WHEN {huge} THEN 'huge' {cases([*NUMBERS, *MOMENTS, 'label'])} ELSE 'other' END"
+        f"WHEN {huge} THEN 'huge' {cases([*NUMBERS, *MOMENTS, *PRICES, 'label'])} ELSE 'other' END"
     )
+
+
+def without_sign(text: str, sign: str) -> str:
+    return f"regexp_replace({text}, {literal(f'{_GAP}*[{sign}]{_GAP}*')}, '')"
 
 
 def as_number(value: str, mark: str, type_: str) -> str:
@@ -97,8 +104,10 @@ def as_moment(value: str, order: str, type_: str) -> str:
         return date
     clock, half, hours, minutes = (f"regexp_extract({value}, {time}, {group})" for group in range(1, 5))
     hour = f"TRY_CAST(split_part({clock}, ':', 1) AS INTEGER)"
-    shift = f"CASE lower({half}) WHEN 'am' THEN -12 * ({hour} = 12)::INT WHEN 'pm' THEN 12 * ({hour} < 12)::INT ELSE 0 END"
-    local = f"{date} + TRY_CAST(replace(coalesce(nullif({clock}, ''), '0:00'), ',', '.') AS TIME) + to_hours({shift})"
+    shift = f"""CASE lower({half})
+        WHEN 'am' THEN -12 * ({hour} = 12)::INT WHEN 'pm' THEN 12 * ({hour} < 12)::INT ELSE 0 END"""
+    spelled = f"replace(coalesce(nullif({clock}, ''), '0:00'), ',', '.')"
+    local = f"{date} + TRY_CAST({spelled} AS TIME) + to_hours({shift})"
     if type_ == "TIMESTAMP":
         return f"({local})"
     offset = (

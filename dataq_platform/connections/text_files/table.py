@@ -8,7 +8,7 @@ import json
 import tempfile
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -16,8 +16,10 @@ from duckdb import DuckDBPyConnection
 
 from dataq_platform.config.text_files import ReadOptions
 from dataq_platform.connections.text_files.columns import choose_readings, take_census
-from dataq_platform.connections.text_files.readings import Doubt, Reading
+from dataq_platform.connections.text_files.raw import Holds
+from dataq_platform.connections.text_files.readings import Doubt, Reading, currency
 from dataq_platform.connections.text_files.sources import Sources, open_sources, union
+from dataq_platform.connections.text_files.spellings import without_sign
 from dataq_platform.errors import InputError, UnavailableError, did_you_mean
 from dataq_platform.lake.failures import explain
 from dataq_platform.lake.names import fold, literal, quote
@@ -76,8 +78,13 @@ def read_text_files(
 
 
 def _load(con: DuckDBPyConnection, sources: Sources, options: ReadOptions) -> TextTable:
+    positions = _to_type(sources, options)
+    censuses = take_census(con, _sample(sources), positions)
+    signs = {at: sign for at, census in censuses.items() if (sign := currency(census))}
+    if signs := {at: sign for at, sign in signs.items() if sources.columns[at].holds is Holds.ANYTHING}:
+        sources = _as_amounts(sources, signs)
+        censuses = take_census(con, _sample(sources), positions)
     name, rows = f"text_{uuid.uuid4().hex[:12]}", union(sources.parts)
-    censuses = take_census(con, f"FROM ({rows}) LIMIT {_SAMPLE_ROWS}", _to_type(sources, options))
     chosen = choose_readings(sources.columns, censuses, options, sources.delimiters)
     readings = {at: _TEXT if isinstance(reading, Doubt) else reading for at, reading in chosen.items()}
     total, blank, failed = _fill(con, name, sources, readings)
@@ -113,6 +120,17 @@ def _load(con: DuckDBPyConnection, sources: Sources, options: ReadOptions) -> Te
         if count
     }
     return TextTable(name, tuple(notes), unparsed)
+
+
+def _sample(sources: Sources) -> str:
+    return f"FROM ({union(sources.parts)}) LIMIT {_SAMPLE_ROWS}"
+
+
+def _as_amounts(sources: Sources, signs: Mapping[int, str]) -> Sources:
+    bare = ", ".join(f"{without_sign(f'c{at}', sign)} AS c{at}" for at, sign in signs.items())
+    notes = (f'"{sources.columns[at].name}" was read without its {sign} sign.' for at, sign in signs.items())
+    parts = tuple(f"SELECT * REPLACE ({bare}) FROM ({part})" for part in sources.parts)
+    return replace(sources, parts=parts, notes=(*sources.notes, *notes))
 
 
 def _to_type(sources: Sources, options: ReadOptions) -> list[int]:
@@ -170,8 +188,10 @@ def _settled(reading: Reading | Doubt, at: int, sources: Sources) -> Reading:
         "date_order": ("day first or month first", "day_first or month_first"),
     }[reading.option]
     raise InputError(
-        f'{_place(sources, reading.value)}: "{reading.value}" in column "{sources.columns[at].name}" could be '
-        f"{problem}, and nothing in the file says which. Beside the checks, set `read: {{{reading.option}: …}}` "
+        f'{_place(sources, reading.value)}: "{reading.value}" in column '
+        f'"{sources.columns[at].name}" could be '
+        f"{problem}, and nothing in the file says which. Beside the "
+        f"checks, set `read: {{{reading.option}: …}}` "
         f"to {choices}."
     )
 

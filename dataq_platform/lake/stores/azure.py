@@ -102,7 +102,8 @@ def locate_in_azure(config: AdlsConnection, path: str) -> tuple[AzureContainer, 
         return AzureContainer(config, url[2], url[1], url[3]), url[4] or ""
     if "://" in path or config.account is None or config.container is None:
         raise InputError(
-            f'"{redact(path)}" names no container. Write abfss://container@account.dfs.core.windows.net/path, '
+            f'"{redact(path)}" names no container. Write '
+            "abfss://container@account.dfs.core.windows.net/path, "
             "or give the connection an account and a container."
         )
     return AzureContainer(config, config.account, config.container), path.lstrip("/")

@@ -27,7 +27,8 @@ def connect(make_project):
 def test_the_lake_lives_in_an_object_store(store, make_project):
     folder, table = uuid.uuid4().hex, TableName("curated", "orders")
     lake = make_project(
-        f"lake: {{storage: '{store.url}/{folder}', connection: c}}\nconnections: {json.dumps({'c': store.config})}"
+        f"lake: {{storage: '{store.url}/{folder}', connection: c}}\n"
+        f"connections: {json.dumps({'c': store.config})}"
     ).lake
     for day, n in (("a", 1), ("b", 2), ("a", 3)):
         write(

@@ -145,7 +145,8 @@ def postgres(database_url):
     with psycopg.connect(database_url, autocommit=True) as db:
         db.execute("""
             SET search_path = public; CREATE DOMAIN price AS numeric(6, 2); CREATE SEQUENCE ids;
-            CREATE TABLE "Orders" (p price, "100%" int[], doc json); INSERT INTO "Orders" VALUES (1, '{}', '{}')""")
+            CREATE TABLE "Orders" (p price, "100%" int[], doc json);
+            INSERT INTO "Orders" VALUES (1, '{}', '{}')""")
     with closing(open_connection(configured(type="postgres", url=database_url))) as connection:
         yield connection
 
