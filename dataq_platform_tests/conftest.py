@@ -105,3 +105,12 @@ def dataq(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def receiver():
+    from dataq_platform_tests.support import Receiver
+
+    with Receiver() as server:
+        yield server
+        server.shutdown()

@@ -123,7 +123,6 @@ def _trace(project: Project, incident: Incident, result: Result) -> dict[str, An
             asset.namespace == project.lake.namespace
             and above.reaches(group, result.columns)
             and check.kind != "unique"
-        ):
-            if past.fails(check, table=TableName(*asset.name.split(".", 1))):
-                return {"asset": asset.to_json(), "incident": None, "has_checks": group in checked}
+        ) and past.fails(check, table=TableName(*asset.name.split(".", 1))):
+            return {"asset": asset.to_json(), "incident": None, "has_checks": group in checked}
     return None

@@ -56,14 +56,15 @@ def watch_connection(project: Project, name: str, run_id: str) -> int:
 
 
 def _schedule_results(db: Connection, project: Project, at: datetime) -> Iterator[Result]:
-    known, seen = read_bookmark(db, "schedules") or {}, {}
+    known = read_bookmark(db, "schedules") or {}
+    seen: dict[str, str] = {}
     for suite in project.config.suites:
         asset, check = suite_asset(project, suite), f"dataq:schedule:{suite.name}"
         if not (suite.schedule and suite.checks):
             yield system_result(asset, check, None, at=at)
             continue
         key = f"{suite.name} {suite.schedule}"
-        seen[key] = known.get(key, iso(at))
+        seen[key] = known.get(key, at.isoformat())
         due = croniter(suite.schedule, at - GRACE).get_prev(datetime)
         last = max([datetime.fromisoformat(seen[key]), *(c.last_at for c in live_checks(db, [suite.name]))])
         if last < due:

@@ -116,7 +116,8 @@ def _tell_failure(
 def _tell_again(
     fault: _Fault, news: Sequence[Notice], incidents: Mapping[int, Incident]
 ) -> Iterator[Planned]:
-    failing = [incident for notice in news if (incident := incidents[notice.incident_id]).is_failing]
+    named = (incidents[notice.incident_id] for notice in news)
+    failing = [incident for incident in named if incident.status == "open" and not incident.recovered]
     if failing:
         lead = max(failing, key=lambda i: (i.id == fault.root.id, i.severity.rank, -i.id))
         fault.hear(lead, led=True)

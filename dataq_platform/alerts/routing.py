@@ -8,7 +8,7 @@ from dataq_platform.results.status import Status
 def route(config: Config, owner: str | None, suite: str, severity: Status) -> list[str]:
     """Return the owner's channels, else the suite's, else the default ones, less those set to a higher severity."""
     channels, named = config.channels, config.suite(suite)
-    owners = [name for name, channel in channels.items() if owner in map(plain_owner, channel.owners)]
+    owners = [name for name, channel in channels.items() if owner in set(map(plain_owner, channel.owners))]
     chosen = owners or (named and named.channels) or default_channels(config)
     return [name for name in chosen if severity.rank >= Status(channels[name].min_severity).rank]
 

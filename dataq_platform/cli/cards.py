@@ -32,8 +32,8 @@ def print_incidents(incidents: Sequence[Incident], empty: str) -> None:
     ):
         what = text(f"{'↳ ' if i.caused_by in shown else ''}{i.asset.name}: {i.check}")
         values = [found["value"] for found in (i.evidence or {}).get("failing_values", ())]
-        detail = [i.message, values and f"values: {_some(values, 4)}"]
-        detail += [i.partitions and f"partitions: {_some(i.partitions, 3)}"]
+        detail = [i.message, f"values: {_some(values, 4)}" if values else None]
+        detail += [f"partitions: {_some(i.partitions, 3)}" if i.partitions else None]
         for line in filter(None, detail if i.caused_by not in shown else []):
             what += text(f"\n{line[:200]}", "dim")
         table.add_row(str(i.id), status_text(i.severity), _state(i), str(i.occurrences), what)
@@ -142,7 +142,7 @@ def _run(run: Mapping[str, Any]) -> str:
         run["code_changed"] and "code changed",
         run["schema_changed"] and "schema changed",
     ]
-    return ", ".join(filter(None, [f"{run['asset']['name']} {run['status']}{took or ''}", *remarks]))
+    return f"{run['asset']['name']} {run['status']}{took or ''}" + "".join(f", {r}" for r in remarks if r)
 
 
 def span(seconds: float) -> str:

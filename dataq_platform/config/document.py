@@ -47,7 +47,8 @@ def _refuse_deep_nesting(text: str, name: str) -> None:
     for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
-            raise InputError(f"{name}:{event.start_mark.line + 1}: nested more than {MAX_DEPTH} deep.")
+            line = event.start_mark.line if event.start_mark else 0
+            raise InputError(f"{name}:{line + 1}: nested more than {MAX_DEPTH} deep.")
 
 
 class _Reader:

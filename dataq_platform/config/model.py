@@ -70,7 +70,7 @@ def validate(model: type[M], document: Any, path: Path) -> M:
 def _explain(error: ErrorDetails, node: Any, place: str) -> str:
     key = None
     for step in error["loc"]:
-        if isinstance(node, Section) and step in node:
+        if isinstance(node, Section) and isinstance(step, str) and step in node:
             key, place, node = step, node.places[step], node[step]
         elif isinstance(node, list) and isinstance(step, int):
             node = node[step]

@@ -56,6 +56,7 @@ class Config(Model):
                     first = places[section.name]
                     raise InputError(f'{section.place}: {what} "{section.name}" is already at {first}.')
                 places[section.name] = section.place
+        wanted: list[tuple[str, str, str | None]]
         wanted = [(s.place, "channel", name) for s in self.suites for name in s.channels]
         wanted += [
             (s.place, "connection", getattr(s, "connection", None)) for s in self.suites + self.lineage

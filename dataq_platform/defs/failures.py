@@ -12,6 +12,8 @@ from dataq_platform.defs.events import Kind
 MATERIALIZATION = "dataq:materialization"
 CHECK_STEP = "dataq:check_step:"
 OWN_LOCATION = "dataq"
+BLOCKED = "DagsterAssetCheckFailedError"
+"""The error with which a blocking check ends its step."""
 
 
 class Loss(NamedTuple):
@@ -121,7 +123,7 @@ def _error(entry: dg.EventLogEntry) -> Any:
 
 
 def is_blocking_check(entry: dg.EventLogEntry) -> bool:
-    return getattr(_error(entry), "cls_name", None) == "DagsterAssetCheckFailedError"
+    return getattr(_error(entry), "cls_name", None) == BLOCKED
 
 
 def describe_failure(entry: dg.EventLogEntry) -> str:

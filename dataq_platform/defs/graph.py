@@ -40,9 +40,9 @@ def _stored_keys(assets: Any, resources: Mapping[str, Any]) -> Iterator[dg.Asset
                 manager = {**resources, **asset.resource_defs}.get(
                     asset.get_io_manager_key_for_asset_key(key)
                 )
-                manager = getattr(manager, "configurable_resource_cls", type(manager))
+                kind: type = getattr(manager, "configurable_resource_cls", None) or type(manager)
                 returns = not asset.node_def.output_def_named(output).dagster_type.is_nothing
-                if returns and issubclass(manager, DuckLakeIOManager):
+                if returns and issubclass(kind, DuckLakeIOManager):
                     yield key
 
 

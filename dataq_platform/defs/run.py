@@ -15,7 +15,7 @@ from dataq_platform.actions.project import Project
 from dataq_platform.actions.watch import watch_tables
 from dataq_platform.defs.catch_up import catch_up, register_location
 from dataq_platform.defs.events import EventStream
-from dataq_platform.defs.failures import OWN_LOCATION, describe_error
+from dataq_platform.defs.failures import BLOCKED, OWN_LOCATION, describe_error
 from dataq_platform.defs.graph import Graph
 from dataq_platform.defs.instance import open_instance
 from dataq_platform.defs.location import build_definitions
@@ -121,9 +121,9 @@ def _note(
         return
     for event in result.all_events:
         error = getattr(event.event_specific_data, "error", None)
-        if error and (event.is_step_failure or event.is_resource_init_failure):
-            if error.cls_name != "DagsterAssetCheckFailedError":
-                outcome.problems.append(f"{event.step_key or 'The run'} failed: {describe_error(error)}")
+        failed = event.is_step_failure or event.is_resource_init_failure
+        if failed and error and error.cls_name != BLOCKED:
+            outcome.problems.append(f"{event.step_key or 'The run'} failed: {describe_error(error)}")
     stopped = {key for key in batch.keys if graph.assets.get(key).is_materializable} - written
     stopped |= {
         check.asset_key

@@ -51,9 +51,9 @@ class Ledger:
             key = (row.group_id, row.check_name)
             self._previous[key] = row.id
             if row.status != "resolved":
-                draft = _Draft(*row[:11], set(row.partitions), [Onset.from_json(o) for o in row.onsets])
-                draft.severity = Status(draft.severity)
-                self._unresolved[key] = draft
+                draft = self._unresolved[key] = _Draft(*row)
+                draft.severity, draft.partitions = Status(row.severity), set(row.partitions)
+                draft.onsets = [Onset.from_json(onset) for onset in row.onsets]
 
     def apply(
         self, result: Result, asset: Stored, before: Standing, *, current: bool, auto_resolve: bool

@@ -25,7 +25,8 @@ def report(db: Connection, since: datetime) -> dict[str, Any]:
     counts = {
         f"by_{column}": dict(
             db.execute(
-                f"SELECT {column}, count(*) FROM incident i WHERE {_WITHIN} AND {column} IS NOT NULL GROUP BY 1 ORDER BY 1",
+                f"""SELECT {column}, count(*) FROM incident i WHERE {_WITHIN} AND {column} IS NOT NULL
+                    GROUP BY 1 ORDER BY 1""",
                 [since],
             ).fetchall()
         )

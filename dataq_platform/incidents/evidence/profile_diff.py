@@ -80,5 +80,7 @@ def _only_in(ours: ColumnProfile, theirs: ColumnProfile, rows: int, change: str)
         known = dict(theirs.common)
         if alone := [(value, count) for value, count in ours.common if value not in known]:
             values, share = [value for value, _ in alone[:_VALUES]], sum(count for _, count in alone) / rows
-            sides = (None, values) if change == "new_values" else (values, None)
-            yield Change(ours.name, change, *sides, share**0.35 * (0.95 if change == "new_values" else 0.7))
+            before, after = (None, values) if change == "new_values" else (values, None)
+            yield Change(
+                ours.name, change, before, after, share**0.35 * (0.95 if change == "new_values" else 0.7)
+            )
