@@ -71,6 +71,7 @@ class _Run:
         self.files = {_digest(file.version, job.subject.table.columns): file for file in files}
         self.stored = [partial for partial in stored if partial.files <= self.files.keys()]
         self.kept: list[Partial] = []
+        self.jobs: dict[frozenset[str], Job] = {}
 
     def additive(self, measures: list[Measure]) -> Answers:
         names = {m.key: name for m in [_ALL_ROWS, *measures] if (name := self._name(m))}
@@ -146,8 +147,11 @@ class _Run:
                 yield Partial(frozenset(group), {})
 
     def _job(self, names: frozenset[str]) -> Job:
-        table = self.lake.part(self.job.subject.table, [f for name, f in self.files.items() if name in names])
-        return Job(replace(self.job.subject, table=table), self.job.seconds)
+        if names not in self.jobs:
+            files = [file for name, file in self.files.items() if name in names]
+            table = self.lake.part(self.job.subject.table, files)
+            self.jobs[names] = Job(replace(self.job.subject, table=table), self.job.seconds)
+        return self.jobs[names]
 
     def _name(self, measure: Measure) -> str | None:
         """Name a stored answer. One about a second table holds only while that is unchanged."""
