@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 from duckdb import DuckDBPyConnection, sqltypes
@@ -12,7 +12,7 @@ from duckdb.sqltypes import DuckDBPyType
 from dataq_platform.errors import InputError
 from dataq_platform.lake.frames import Batches
 from dataq_platform.lake.guard import nodes, parse_query
-from dataq_platform.lake.names import fold, literal, quote
+from dataq_platform.lake.names import TableName, fold, literal, quote
 from dataq_platform.lake.partition import KEY_COLUMN, Partition
 from dataq_platform.lake.schema import check_names
 
@@ -39,8 +39,7 @@ def open_incoming(connection: DuckDBPyConnection, data: object, change: "Change"
                 name = fold(node["function"].get("function_name", ""))
                 if name.startswith(_UPKEEP):
                     raise InputError(f"an asset's SQL only reads, so it cannot call {name}().")
-        # Any mention counts, since query_table('name') hides a table from the tree.
-        mentioned = fold(change.table.name) in fold(query) or not change.table.name.isidentifier()
+        mentioned = any(_may_read(node, change.table) for node in nodes(tree))
         yield _keyed(Incoming(f"({query})", _types(connection, query), mentioned), change.partition)
         return
     batches = Batches(data)
@@ -54,6 +53,14 @@ def open_incoming(connection: DuckDBPyConnection, data: object, change: "Change"
         if batches.failure:
             raise batches.failure from None
         raise
+
+
+def _may_read(node: dict[str, Any], table: TableName) -> bool:
+    if node.get("type") == "BASE_TABLE":
+        schemas = ("", "lake", fold(table.schema))
+        return fold(node["table_name"]) == fold(table.name) and fold(node["schema_name"]) in schemas
+    # These take their tables as text.
+    return fold(node.get("function_name", "")) in ("query", "query_table")
 
 
 def _types(connection: DuckDBPyConnection, query: str) -> dict[str, DuckDBPyType]:

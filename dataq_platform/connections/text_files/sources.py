@@ -35,8 +35,16 @@ def open_sources(
     careful: bool,
 ) -> Sources:
     files, tables, notes = [], [], []
-    for path, name in paths.items():
-        file = open_text_file(Path(path), name, scratch, options.encoding, careful=careful)
+    opened = [
+        open_text_file(Path(p), name, scratch, options.encoding, careful=careful) for p, name in paths.items()
+    ]
+    # Writers such as Spark leave an empty part where a task had no rows.
+    empty = {file.name for file in opened if not file.path.stat().st_size}
+    for file in opened:
+        name = file.name
+        if name in empty and len(empty) < len(opened):
+            notes.append(f"{name}: is empty, and adds no rows.")
+            continue
         try:
             start = json_start(file)
             table = (

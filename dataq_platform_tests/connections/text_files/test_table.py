@@ -267,7 +267,13 @@ def test_options_override_what_is_found(read):
 
 
 def test_files_join_by_column_name_and_say_what_was_assumed(read):
-    found = read("id,x\n1,a\n", "Title\nX;ID ;new\nb;2;0,5\n;;\n", '{"id": 3, "x": "c", "new": 2}')
+    found = read("id,x\n1,a\n", "Title\nX;ID ;new\nb;2;0,5\n;;\n", '{"id": 3, "x": "c", "new": 2}', "")
     assert found == {"id": [1, 2, 3], "x": ["a", "b", "c"], "new": [None, 0.5, 2.0]}
-    for note in ("header is on line 2", 'no column "new"', "1 empty row", '"0,5", which was read as 0.5'):
+    for note in (
+        "header is on line 2",
+        'no column "new"',
+        "1 empty row",
+        "adds no rows",
+        '"0,5", which was read as 0.5',
+    ):
         assert note in read.notes
