@@ -149,5 +149,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"unknown case: {', '.join(unknown)}")
+    # Neither tool is timed compiling its own source.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    for warm_up in (dataq, soda):
+        warm_up(data(10**5))
     for name in arguments.cases or CASES:
         CASES[name](arguments.runs)

@@ -1,5 +1,6 @@
 """`dataq check`."""
 
+import gc
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -39,8 +40,12 @@ def check(
 
     Example: dataq check orders.csv --checks checks.yaml --junit report.xml
     """
+    # Imports make many objects and no garbage. Collecting among them, then and at exit, slows a short run.
+    gc.disable()
     from dataq_platform.actions.check_file import check_file
 
+    gc.freeze()
+    gc.enable()
     with working(f"Checking {path}"):
         report = check_file(path, checks, with_samples=not json)
     for line in report.notes:
