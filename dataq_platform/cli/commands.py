@@ -28,4 +28,5 @@ COMMANDS = {
     "channels": Command("channels:app", "Alerts", "Test channels and see undelivered alerts."),
     "assets": Command("assets:app", "Catalog", "List and describe assets."),
     "lineage": Command("lineage:app", "Catalog", "Load, walk and edit the lineage graph."),
+    "impact": Command("impact:impact", "Catalog", "Show what a change would reach."),
 }

@@ -5,6 +5,7 @@ import importlib.util
 import os
 import sys
 import traceback
+import warnings
 from pathlib import Path
 from types import ModuleType
 
@@ -27,7 +28,8 @@ def load_pipelines(project: Project) -> dg.Definitions:
         found += [value() for value in vars(module).values() if type(value).__name__ == "LazyDefinitions"]
         whole |= {id(definitions): definitions for definitions in found[-1:]}
         loose += [] if found else [module]
-    return dg.Definitions.merge(dg.load_definitions_from_modules(loose), *whole.values())
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return dg.Definitions.merge(dg.load_definitions_from_modules(loose), *whole.values())
 
 
 def _load(project: Project, entry: str) -> ModuleType:

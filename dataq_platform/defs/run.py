@@ -130,8 +130,8 @@ def _note(
         for check in result.get_asset_check_evaluations()
         if check.blocking and not check.passed and check.severity is dg.AssetCheckSeverity.ERROR
     }
-    if stopped:
-        below = dg.AssetSelection.assets(*stopped).downstream(include_self=False).resolve(graph.assets)
+    if children := {child for key in stopped for child in graph.assets.get(key).child_keys - {key}}:
+        below = dg.AssetSelection.assets(*children).downstream().resolve(graph.assets)
         outcome.held_back |= below & {*later, *(batch.keys - written)}
 
 

@@ -45,9 +45,9 @@ def suite_definitions(
     return dg.Definitions(assets=list(external.values()), asset_checks=checks, schedules=schedules)
 
 
-def dagster_name(text: str) -> str:
+def dagster_name(text: str, also: str = "") -> str:
     """Spell a name in Dagster's alphabet. A digest keeps apart names that differ only outside it."""
-    plain_name = re.sub(r"[^A-Za-z0-9_]", "_", text)
+    plain_name = re.sub(f"[^A-Za-z0-9_{also}]", "_", text)
     return text if plain_name == text else f"{plain_name}_{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
 
@@ -62,7 +62,7 @@ def _external_asset(project: Project, suite: Suite) -> dg.AssetSpec:
     name = asset.name.removeprefix(f"{project.root}/")
     parts = name.split("/") if suite.path else name.split(".")
     return dg.AssetSpec(
-        [suite.connection or "files", *filter(None, parts)],
+        [dagster_name(part, also=".-") for part in (suite.connection or "files", *parts) if part],
         group_name="watched",
         metadata={ASSET: str(asset)},
     )

@@ -37,8 +37,8 @@ def one_load(a: Onset, b: Onset) -> bool:
     """Whether two failures on one asset were found in the same data."""
     if a.partition and b.partition and a.partition != b.partition:
         return False
-    if a.run_id and a.run_id == b.run_id:
-        return True
+    if a.run_id and b.run_id:
+        return a.run_id == b.run_id
     return abs(a.at - b.at) <= _ONE_LOAD and began_together(a, b)
 
 

@@ -1,0 +1,1 @@
+"""What `dataq init` copies. Private."""
