@@ -1,6 +1,7 @@
 """`dataq check`."""
 
 import gc
+import os
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -40,6 +41,8 @@ def check(
 
     Example: dataq check orders.csv --checks checks.yaml --junit report.xml
     """
+    # Should Polars be needed, its allocator would otherwise keep each thread's freed memory apart.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")
     # Imports make many objects and no garbage. Collecting among them, then and at exit, slows a short run.
     gc.disable()
     from dataq_platform.actions.check_file import check_file
