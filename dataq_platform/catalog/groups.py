@@ -109,22 +109,38 @@ def roll_up(db: Connection, group_ids: Collection[int]) -> None:
 
 
 def add_aliases(db: Connection, pairs: Iterable[tuple[int, int]], origin: str) -> None:
-    """Join spellings, given by their row ids."""
+    """Join spellings, given by their row ids, unless a person has parted them."""
     ordered = sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]})
     if ordered:
         added = db.execute(
-            """INSERT INTO alias SELECT *, %s FROM unnest(%s::bigint[], %s::bigint[])
+            """INSERT INTO alias SELECT *, %s FROM unnest(%s::bigint[], %s::bigint[]) pair(a, b)
+               WHERE NOT EXISTS (SELECT FROM refused_alias r WHERE (r.a, r.b) = (pair.a, pair.b))
                ON CONFLICT DO NOTHING RETURNING a""",
             [origin, [a for a, _ in ordered], [b for _, b in ordered]],
         )
         regroup(db, [row.a for row in added])
 
 
+_BETWEEN = """
+    SELECT least(x.id, y.id), greatest(x.id, y.id) FROM asset x, asset y
+    WHERE x.match_key = (SELECT match_key FROM asset WHERE id = %s) AND x.id <> y.id
+        AND y.match_key = (SELECT match_key FROM asset WHERE id = %s)"""
+
+
 def remove_alias(db: Connection, a: int, b: int) -> bool:
-    """Take back an alias between two spellings, and return whether there was one."""
-    removed = db.execute("DELETE FROM alias WHERE (a, b) = (%s, %s)", [min(a, b), max(a, b)]).rowcount
+    """Take back the aliases between two names, however they were spelled. Return whether there was one."""
+    removed = db.execute(
+        f"DELETE FROM alias WHERE (a, b) IN ({_BETWEEN}) RETURNING a, b, origin", [a, b]
+    ).fetchall()
+    # The next event would make a symlink's alias again.
+    refused = [(row.a, row.b) for row in removed if not row.origin.startswith("manual:")]
+    db.cursor().executemany("INSERT INTO refused_alias VALUES (%s, %s) ON CONFLICT DO NOTHING", refused)
     regroup(db, [a, b])
-    return removed > 0
+    return bool(removed)
+
+
+def allow_alias(db: Connection, a: int, b: int) -> None:
+    db.execute(f"DELETE FROM refused_alias WHERE (a, b) IN ({_BETWEEN})", [a, b])
 
 
 def take_regrouped(db: Connection) -> list[int]:

@@ -11,16 +11,18 @@ _SCHEMES = {
     "s3a": "s3",
     "s3n": "s3",
     "abfs": "abfss",
+    "wasb": "wasbs",
     "gcs": "gs",
     "postgresql": "postgres",
     "databricks": "unitycatalog",
     "sqlserver": "mssql",
 }
-_OBJECT_STORES = {"s3", "gs", "abfss", "wasbs", "wasb", "hdfs", "dbfs"}
+_OBJECT_STORES = {"s3", "gs", "abfss", "wasbs", "hdfs", "dbfs"}
 _FOLDS_UP = {"snowflake", "oracle"}
 _FOLDS_DOWN = {"postgres", "redshift", "unitycatalog", "unity-catalog", "duckdb", "ducklake", "trino", "hive"}
-_FOLDS_DOWN |= {"spark", "mssql", "awsathena", "fabric-warehouse"}
+_FOLDS_DOWN |= {"spark", "mssql", "awsathena", "fabric-warehouse", "sql"}
 _PORTS = {"postgres": 5432, "redshift": 5439, "mysql": 3306, "mssql": 1433, "oracle": 1521, "https": 443}
+_PORTS |= {"http": 80, "hdfs": 8020, "hive": 9083, "kafka": 9092, "unitycatalog": 443}
 _CREDENTIALS = re.compile(r"^((?:jdbc:)?([\w+.-]+)://)([^/]*)@")
 _REDSHIFT_HOST = re.compile(r"^([^.]+)\.[^.]+\.([^.]+)\.redshift\.amazonaws\.com")
 
@@ -47,7 +49,10 @@ def match_key(asset: AssetId) -> str:
     scheme, namespace = _namespace(asset.namespace)
     name = asset.name
     if scheme in _OBJECT_STORES:
-        name = name.strip("/")
+        # Some producers put the first folders in the namespace.
+        host, _, folder = namespace.removeprefix(f"{scheme}://").partition("/")
+        namespace = f"{scheme}://{host}" if folder else namespace
+        name = f"{folder}/{name.strip('/')}".strip("/")
     elif scheme == "file":
         name = name.rstrip("/")
     elif namespace.startswith("arn:aws:glue:"):
@@ -57,6 +62,20 @@ def match_key(asset: AssetId) -> str:
     elif scheme in ("bigquery", "mysql"):
         name = name.replace("`", "")
     return f"{namespace}#{name}"
+
+
+def from_uri(uri: str) -> AssetId | None:
+    """Name a file's path or URL as OpenLineage's clients do. A pattern is its literal base directory."""
+    found = re.fullmatch(r"(?s)(?:([A-Za-z][\w+.-]+):(?://([^/?]*))?)?(/.*)?", uri)
+    if not found or not uri:
+        return None
+    scheme, host, path = (found[1] or "file").lower(), found[2], found[3] or ""
+    scheme = _SCHEMES.get(scheme, scheme)
+    path = re.sub(r"\?[^/]*=.*", "", path, flags=re.DOTALL)  # A signed URL's query is a credential.
+    if pattern := re.search(r"[*?\[]", path):
+        path = path[: pattern.start()].rpartition("/")[0]
+    path = path.rstrip("/") if scheme in ("file", "dbfs", "hdfs") else path.strip("/")
+    return AssetId(f"{scheme}://{host}" if host else scheme, path or "/")
 
 
 def engine_case(namespace: str, name: str) -> str:

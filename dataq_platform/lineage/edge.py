@@ -1,6 +1,7 @@
 """What a lineage source reports."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from dataq_platform.catalog.asset import Description
@@ -18,6 +19,8 @@ class Edge:
     """Upstream columns that only filter or join."""
     origin: str = ""
     """Set on an edge that was read back."""
+    seen_at: datetime | None = None
+    """When the query or run behind it happened. By default, when it is stored."""
 
     def to_json(self) -> dict[str, Any]:
         ends = [self.upstream.to_json(), self.downstream.to_json()]
@@ -45,3 +48,5 @@ class Reading:
     aliases: tuple[tuple[AssetId, AssetId], ...] = ()
     complete: bool = True
     """The scope was read to the end, so its edges that are not here are gone."""
+    as_of: datetime | None = None
+    """With `complete`, edges that were seen after this are from newer evidence, and stay."""

@@ -1,6 +1,8 @@
 """Edges in Postgres."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 from dataq_platform.catalog.asset import Description, Stored
@@ -8,10 +10,34 @@ from dataq_platform.catalog.groups import add_aliases
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.registry import register
 from dataq_platform.lineage.edge import Edge, Reading
-from dataq_platform.state.bulk import as_json
+from dataq_platform.state.bulk import as_json, storable
 from dataq_platform.state.database import Connection
 
 _KEY = "origin, scope, upstream_id, downstream_id, upstream_column, downstream_column"
+_LONGEST_COLUMN = 200  # Both names are part of an index entry, whose size Postgres limits.
+_Rows = dict[tuple[Any, ...], dict[str, Any]]
+_RECONCILE = f"""
+WITH said AS (SELECT * FROM jsonb_populate_recordset(NULL::edge, %s::jsonb)),
+whole AS (SELECT * FROM jsonb_to_recordset(%s::jsonb) w(origin text, scope text, as_of timestamptz)),
+gone AS (
+    DELETE FROM edge WHERE ctid = ANY(ARRAY(
+        SELECT (SELECT ctid FROM edge e WHERE ({_KEY}) = (old.{_KEY.replace(", ", ", old.")})) FROM (
+            SELECT e.* FROM whole w, LATERAL (
+                SELECT {_KEY} FROM edge
+                WHERE origin = w.origin AND scope = w.scope AND coalesce(seen_at <= w.as_of, true) OFFSET 0) e
+            EXCEPT SELECT {_KEY} FROM said) old))
+    RETURNING upstream_column),
+kept AS (
+    INSERT INTO edge ({_KEY}, note, influences, seen_at)
+    SELECT {_KEY}, note, influences, coalesce(seen_at, now()) FROM said
+    ON CONFLICT ({_KEY}) DO UPDATE SET note = coalesce(excluded.note, edge.note),
+        seen_at = greatest(excluded.seen_at, edge.seen_at),
+        influences = CASE WHEN (edge.origin, edge.scope) IN (SELECT origin, scope FROM whole) THEN excluded.influences
+            ELSE ARRAY(SELECT DISTINCT unnest(edge.influences || excluded.influences) ORDER BY 1) END
+    RETURNING upstream_column, xmax = 0 AS new)
+SELECT (SELECT count(*) FROM kept WHERE new AND upstream_column = '') AS added,
+       (SELECT count(*) FROM gone WHERE upstream_column = '') AS removed
+"""
 
 
 def store_readings(db: Connection, readings: Sequence[Reading]) -> tuple[int, int]:
@@ -20,54 +46,60 @@ def store_readings(db: Connection, readings: Sequence[Reading]) -> tuple[int, in
     mentioned |= {end for r in readings for pair in r.aliases for end in pair}
     described = [said for reading in readings for said in reading.assets]
     stored = register(db, [*described, *(Description(asset, external=True) for asset in sorted(mentioned))])
-    rows: dict[tuple[str, str], dict[tuple[int, int, str, str], dict[str, Any]]] = {}
+    aliases: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    rows: dict[tuple[str, str], _Rows] = defaultdict(dict)
+    whole: dict[tuple[str, str], datetime | None] = {}
     for reading in readings:
-        add_aliases(db, [(stored[a].id, stored[b].id) for a, b in reading.aliases], reading.origin)
+        aliases[reading.origin] += [(stored[a].id, stored[b].id) for a, b in reading.aliases]
         scope = (reading.origin, reading.scope)
-        rows[scope] = ({} if reading.complete else rows.get(scope, {})) | _rows(reading, stored)
-    pruned = list({(r.origin, r.scope) for r in readings if r.complete})
-    counts = db.execute(
-        f"""WITH said AS (SELECT * FROM jsonb_populate_recordset(NULL::edge, %s::jsonb)),
-            gone AS (
-                DELETE FROM edge WHERE ctid = ANY(ARRAY(
-                    SELECT e.ctid FROM (
-                        SELECT {_KEY} FROM unnest(%s::text[], %s::text[]) whole(origin, scope)
-                        JOIN edge USING (origin, scope) EXCEPT SELECT {_KEY} FROM said) old
-                    JOIN edge e USING ({_KEY})))
-                RETURNING upstream_column),
-            kept AS (
-                INSERT INTO edge ({_KEY}, note, influences) SELECT {_KEY}, note, influences FROM said
-                ON CONFLICT ({_KEY}) DO UPDATE SET note = coalesce(excluded.note, edge.note),
-                    influences = excluded.influences, seen_at = now()
-                RETURNING upstream_column, xmax = 0 AS new)
-            SELECT (SELECT count(*) FROM kept WHERE new AND upstream_column = '') AS added,
-                   (SELECT count(*) FROM gone WHERE upstream_column = '') AS removed""",
-        [
-            as_json([row for scope in rows.values() for row in scope.values()]),
-            [origin for origin, _ in pruned],
-            [scope for _, scope in pruned],
-        ],
-    ).fetchall()[0]
+        if reading.complete:
+            rows[scope], whole[scope] = {}, reading.as_of
+        _add_rows(rows[scope], reading, stored)
+    for origin, pairs in aliases.items():
+        add_aliases(db, pairs, origin)
+    said = as_json([row for scope in rows.values() for row in scope.values()])
+    scopes = as_json([{"origin": o, "scope": s, "as_of": as_of} for (o, s), as_of in whole.items()])
+    counts = db.execute(_RECONCILE, [said, scopes]).fetchall()[0]
     return counts.added, counts.removed
 
 
-def _rows(reading: Reading, stored: dict[AssetId, Stored]) -> dict[tuple[int, int, str, str], dict[str, Any]]:
-    rows: dict[tuple[int, int, str, str], dict[str, Any]] = {}
-
-    def row(*key: Any) -> dict[str, Any]:
-        values = dict(zip(_KEY.split(", "), (reading.origin, reading.scope, *key), strict=True))
-        return rows.setdefault(key, values | {"note": None, "influences": []})
+def _add_rows(rows: _Rows, reading: Reading, stored: dict[AssetId, Stored]) -> None:
+    def row(edge: Edge, *key: Any) -> dict[str, Any]:
+        if key not in rows:
+            values = zip(_KEY.split(", "), (reading.origin, reading.scope, *key), strict=True)
+            rows[key] = dict(values, note=None, influences=[], seen_at=edge.seen_at)
+        if edge.seen_at:
+            rows[key]["seen_at"] = max(edge.seen_at, rows[key]["seen_at"] or edge.seen_at)
+        return rows[key]
 
     for edge in reading.edges:
         upstream, downstream = stored[edge.upstream].id, stored[edge.downstream].id
+        columns = [storable(name[:_LONGEST_COLUMN]) for name in edge.columns or ("", "")]
+        own = None
         if upstream != downstream:
             # A column edge across two tables implies their table edge.
-            table = row(upstream, downstream, "", "")
-            table["influences"] = sorted({*table["influences"], *edge.influences})
-        if edge.columns or upstream != downstream:
-            own = row(upstream, downstream, *(edge.columns or ("", "")))
-            own["note"] = edge.note or own["note"]
-    return rows
+            own = row(edge, upstream, downstream, "", "")
+            if edge.influences:
+                own["influences"] = sorted({*own["influences"], *edge.influences})
+        if all(columns) and (upstream, columns[0]) != (downstream, columns[1]):
+            own = row(edge, upstream, downstream, *columns)
+        if own and edge.note:
+            own["note"] = edge.note
+
+
+def edges_from(db: Connection, origin: str) -> list[Edge]:
+    """Return one source's edges, of tables and of columns, under the names that it gave."""
+    rows = db.execute(
+        """SELECT u.namespace, u.name, d.namespace, d.name, upstream_column, downstream_column, note,
+               influences, seen_at
+           FROM edge JOIN asset u ON u.id = upstream_id JOIN asset d ON d.id = downstream_id
+           WHERE origin = %s ORDER BY 2, 4, 1, 3, 5, 6, seen_at""",
+        [origin],
+    )
+    return [
+        Edge(AssetId(un, u), AssetId(dn, d), (uc, dc) if uc else None, note, tuple(influences), origin, at)
+        for un, u, dn, d, uc, dc, note, influences, at in map(tuple, rows)
+    ]
 
 
 def list_edges(db: Connection, *, columns: bool = False, among: Collection[int] | None = None) -> list[Edge]:
@@ -108,7 +140,8 @@ def linked_columns(db: Connection, group_id: int) -> set[str]:
     rows = db.execute(
         """SELECT unnest(influences || upstream_column) AS name
            FROM asset a JOIN edge ON upstream_id = a.id WHERE a.group_id = %(group)s
-           UNION SELECT downstream_column FROM asset a JOIN edge ON downstream_id = a.id WHERE a.group_id = %(group)s""",
+           UNION SELECT downstream_column FROM asset a JOIN edge ON downstream_id = a.id
+           WHERE a.group_id = %(group)s""",
         {"group": group_id},
     )
     return {row.name for row in rows if row.name}

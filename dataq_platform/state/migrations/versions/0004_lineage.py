@@ -38,6 +38,7 @@ CREATE TABLE asset_run (
 CREATE INDEX ON asset_run (asset_id, ended_at);
 
 -- OpenLineage events, received or emitted. `digest` is of the content, so a repeat is one row.
+-- `shape` is equal for events that give the same lineage, as a stream's heartbeats do.
 CREATE TABLE lineage_event (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     origin text NOT NULL,
@@ -48,6 +49,7 @@ CREATE TABLE lineage_event (
     at timestamptz NOT NULL,
     received_at timestamptz NOT NULL DEFAULT now(),
     event jsonb NOT NULL,
+    shape text,
     UNIQUE (origin, digest)
 );
 CREATE INDEX ON lineage_event (run_id) WHERE run_id IS NOT NULL;
@@ -69,6 +71,7 @@ CREATE TABLE dbt_node (
     check_name text,
     kind text,
     columns text[] NOT NULL,
+    owner text,
     PRIMARY KEY (unique_id, source)
 );
 CREATE INDEX ON dbt_node (asset_id);

@@ -1,0 +1,95 @@
+"""Loading a dbt project's artifacts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from dataq_platform.actions.dbt_tables import save_tables
+from dataq_platform.actions.foreign_results import record_foreign
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.reconcile import reconcile
+from dataq_platform.actions.retire import retire_missing
+from dataq_platform.actions.source_place import place_of, storage_of
+from dataq_platform.catalog.asset import Description
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.config.lineage import DbtSource
+from dataq_platform.lineage.dbt.artifacts import Artifacts, find_artifacts
+from dataq_platform.lineage.dbt.columns import ColumnLineage, column_lineage
+from dataq_platform.lineage.dbt.graph import DbtGraph, default_namespace
+from dataq_platform.lineage.dbt.known import source_nodes, store_nodes
+from dataq_platform.lineage.dbt.once import suite_name
+from dataq_platform.lineage.dbt.outcomes import FRESHNESS, read_outcomes
+from dataq_platform.lineage.edge import Edge, Reading
+from dataq_platform.lineage.report import Report
+from dataq_platform.lineage.runs import store_runs
+from dataq_platform.lineage.store import edges_from
+from dataq_platform.results.times import now
+from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.state.database import Connection
+
+
+def artifacts_of(project: Project, source: DbtSource) -> Artifacts:
+    return find_artifacts(source.path, storage_of(project, source))
+
+
+def load_dbt(project: Project, source: DbtSource, *, named: bool = True) -> Report:
+    """Read every file before changing anything. Unless `named`, the dbt project's name is the source's."""
+    began = now()
+    artifacts = artifacts_of(project, source)
+    manifest, catalog = artifacts.manifest(code=source.columns), artifacts.columns()
+    name = source.name if named else manifest.project or source.name
+    report = Report(f"dbt:{name}")
+    place = place_of(project, source)
+    with project.database.connection() as db:
+        namespace = place.namespace or read_bookmark(db, f"namespace:{report.origin}")
+    graph = DbtGraph(manifest, namespace or default_namespace(manifest, name))
+    if not namespace and graph.namespace != "bigquery":
+        report.notes.append(
+            f"Its tables are in {graph.namespace}. Give a namespace to join them to other sources'."
+        )
+    outcomes = read_outcomes(graph, name, artifacts.document("run-results"), artifacts.document("sources"))
+    columns = column_lineage(graph, catalog) if source.columns else ColumnLineage()
+    edges = graph.edges()
+    report.read.update(assets=len(set(graph.assets.values())), edges=len(edges), tests=len(graph.checks))
+    report.complain(outcomes.problems + columns.problems)
+    if columns.uncompiled:
+        report.notes.append(
+            f"{len(columns.uncompiled)} models have no compiled SQL. `dbt compile` writes it."
+        )
+    if failed := [run.asset.name for run in outcomes.runs if not run.succeeded]:
+        report.notes.append(f"{len(failed)} models failed to build, such as {failed[0]}.")
+    defined = {(check.asset, check.name) for check in graph.checks.values()}
+    # A test that reads no table is on the project itself.
+    described = [Description(asset, kind="job") for asset, _ in defined if asset.namespace != graph.namespace]
+    described += graph.descriptions(catalog, place.env)
+    defined |= {
+        (asset, FRESHNESS) for id_, asset in graph.assets.items() if graph.nodes[id_].type == "source"
+    }
+
+    with project.database.write() as db:
+        reading = Reading(
+            report.origin,
+            edges=(*edges, *columns.edges, *_earlier_columns(db, report.origin, edges, columns.uncompiled)),
+            assets=tuple(_dropping_lost_owners(db, name, described)),
+        )
+        report.count_changes(reconcile(db, [reading]))
+        store_nodes(db, name, graph)
+        store_runs(db, outcomes.runs)
+        retire_missing(db, [suite_name(name)], defined, before=began)
+        record_foreign(db, project.config, outcomes.results, report)
+        write_bookmark(db, f"namespace:{report.origin}", namespace)
+        write_bookmark(db, f"loaded:{report.origin}", artifacts.stamp)
+    if source.external_assets:
+        save_tables(project, name, graph)
+    return report
+
+
+def _earlier_columns(db: Connection, origin: str, edges: Sequence[Edge], models: set[AssetId]) -> list[Edge]:
+    pairs = {(edge.upstream, edge.downstream) for edge in edges if edge.downstream in models}
+    return [e for e in edges_from(db, origin) if (e.upstream, e.downstream) in pairs] if pairs else []
+
+
+def _dropping_lost_owners(db: Connection, source: str, described: list[Description]) -> Iterator[Description]:
+    """Take back only an owner that this source gave, since another may have named one too."""
+    lost = {node.asset for node in source_nodes(db, source) if node.owner}
+    lost -= {said.asset for said in described if said.source_owner}
+    return (replace(said, source_owner="") if said.asset in lost else said for said in described)

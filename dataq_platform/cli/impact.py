@@ -1,0 +1,74 @@
+"""`dataq impact`."""
+
+import os
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from dataq_platform.actions.assess_impact import impact_of_assets, impact_of_dbt
+from dataq_platform.actions.project import Project
+from dataq_platform.cli.output import Json, note, print_json, print_table, say
+from dataq_platform.config.load import find_config
+from dataq_platform.errors import InputError
+from dataq_platform.lineage.impact import Impact
+
+
+class Style(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    JSON = "json"
+
+
+def impact(
+    assets: Annotated[list[str] | None, typer.Argument(help="The assets that would change.")] = None,
+    column: Annotated[list[str] | None, typer.Option(help="Only this column would. May be repeated.")] = None,
+    dbt: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="OLD NEW", help="Two dbt manifests, or their folders.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="With --dbt: the source that OLD was loaded as.")] = None,
+    namespace: Annotated[str | None, typer.Option(help="With --dbt: where its tables are.")] = None,
+    style: Annotated[Style, typer.Option("--format", help="markdown suits a pull request.")] = Style.TEXT,
+    json: Json = False,
+) -> None:
+    """Show what a change would reach, who owns it, and which of it has no checks.
+
+    Example: dataq impact raw.orders --column amount
+
+    Example: dataq impact --dbt prod/manifest.json target --format markdown
+    """
+    if bool(assets) == bool(dbt) or (dbt and column):
+        raise InputError("Name the assets that would change, or give two manifests with --dbt OLD NEW.")
+    if json and style is Style.MARKDOWN:
+        raise InputError("--json and --format markdown ask for different output. Keep one.")
+    if dbt:
+        found = impact_of_dbt(_project_if_any(), *dbt, name, namespace)
+    else:
+        found = impact_of_assets(Project(), assets or [], column or [])
+    if json or style is Style.JSON:
+        print_json(found)
+    elif style is Style.MARKDOWN:
+        print(found.to_markdown())
+    else:
+        _print(found)
+
+
+def _project_if_any() -> Project | None:
+    try:
+        path = find_config()
+    except InputError:
+        if os.environ.get("DATAQ_CONFIG"):
+            raise
+        note("There is no dataq.yaml here, so this shows only what the manifests know.")
+        return None
+    return Project(path)
+
+
+def _print(found: Impact) -> None:
+    for name, how in found.changes():
+        say(f"changed: {name}" + f" ({how})" * bool(how))
+    say(found.summary, "bold")
+    if found.affected:
+        print_table(*found.table(), keep=["depth", "checks"])
+    if found.owners:
+        say(f"Owners: {', '.join(f'{owner} ({count})' for owner, count in found.owners.most_common())}")

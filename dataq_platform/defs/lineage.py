@@ -1,0 +1,141 @@
+"""Connections and lineage sources as assets, each with its schedule or sensor."""
+
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from typing import Any
+
+import dagster as dg
+import pyarrow as pa
+
+from dataq_platform.actions.dbt_tables import known_tables
+from dataq_platform.actions.export_lineage import catalog_table, edge_table
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.refresh_lineage import (
+    expire_lineage,
+    new_artifacts,
+    refresh_connection,
+    refresh_source,
+)
+from dataq_platform.config.lineage import DbtSource, LineageSourceConfig
+from dataq_platform.config.secrets import redact
+from dataq_platform.defs.exports import LAKE_KEY
+from dataq_platform.defs.graph import ASSET
+from dataq_platform.defs.suites import dagster_name
+from dataq_platform.errors import DataQError
+from dataq_platform.lineage.report import Report
+
+_CATALOG_SCHEDULE = "17 3 * * *"
+_RETRY = timedelta(minutes=15)
+_Refresh = Callable[[], tuple[list[Report], pa.Table]]
+
+
+def lineage_definitions(project: Project) -> dg.Definitions:
+    """Touches neither Postgres nor a warehouse."""
+    parts = [_connection(project, name) for name in project.config.connections]
+    parts += [_source(project, source) for source in project.config.lineage]
+
+    @dg.sensor(minimum_interval_seconds=3600, default_status=dg.DefaultSensorStatus.RUNNING)
+    def dataq_lineage_upkeep() -> dg.SkipReason:
+        """Expires query logs' edges and old OpenLineage events."""
+        expire_lineage(project)
+        return dg.SkipReason("Expired what was due.")
+
+    return dg.Definitions.merge(dg.Definitions(sensors=[dataq_lineage_upkeep]), *parts)
+
+
+def _connection(project: Project, name: str) -> dg.Definitions:
+    def refresh() -> tuple[list[Report], pa.Table]:
+        reports, described = refresh_connection(project, name)
+        return reports, catalog_table(described)
+
+    asset = _asset(
+        project, _key("catalog", name), f"The tables and columns of the connection {name}.", refresh
+    )
+    return _scheduled(asset, _CATALOG_SCHEDULE)
+
+
+def _source(project: Project, source: LineageSourceConfig) -> dg.Definitions:
+    def refresh() -> tuple[list[Report], pa.Table]:
+        report = refresh_source(project, source)
+        return [report], edge_table(project, report.origin)
+
+    about = f"The edges of the {source.type} source {source.name}."
+    asset = _asset(project, _key("lineage", source.name), about, refresh)
+    if not isinstance(source, DbtSource):
+        return _scheduled(asset, source.schedule)
+
+    @dg.sensor(
+        name=f"{_name(asset)}_sensor",
+        job=_job(asset),
+        minimum_interval_seconds=30,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def artifacts() -> dg.RunRequest | dg.SkipReason:
+        """Loads dbt's artifacts when they change."""
+        key = new_artifacts(project, source, _RETRY)
+        return dg.RunRequest(run_key=key) if key else dg.SkipReason("No new artifacts.")
+
+    tables = _external_assets(project, source) if source.external_assets else []
+    return dg.Definitions(assets=[asset, *tables], sensors=[artifacts])
+
+
+def _key(folder: str, name: str) -> dg.AssetKey:
+    return dg.AssetKey(["dataq", folder, dagster_name(name)])
+
+
+def _asset(project: Project, key: dg.AssetKey, description: str, refresh: _Refresh) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=key, description=description, group_name="dataq", io_manager_key=LAKE_KEY, output_required=False
+    )
+    def refreshed(context: dg.AssetExecutionContext) -> Iterator[dg.Output[pa.Table]]:
+        try:
+            reports, rows = refresh()
+        except DataQError as error:
+            with project.database.connection():  # With Postgres down there is no incident, so the step fails.
+                pass
+            # The source has its incident. A failed step would open a second for the same fault.
+            context.log.error(redact(str(error)))
+            return
+        yield dg.Output(rows, metadata={r.origin: dg.MetadataValue.json(r.to_json()) for r in reports})
+
+    return refreshed
+
+
+def _name(asset: dg.AssetsDefinition) -> str:
+    return "_".join(asset.key.path)
+
+
+def _job(asset: dg.AssetsDefinition) -> Any:
+    return dg.define_asset_job(f"{_name(asset)}_refresh", selection=[asset.key])
+
+
+def _scheduled(asset: dg.AssetsDefinition, cron: str) -> dg.Definitions:
+    schedule = dg.ScheduleDefinition(
+        name=f"{_name(asset)}_schedule",
+        job=_job(asset),
+        cron_schedule=cron,
+        execution_timezone="UTC",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+    return dg.Definitions(assets=[asset], schedules=[schedule])
+
+
+def _external_assets(project: Project, source: DbtSource) -> list[dg.AssetSpec]:
+    def key(table: str) -> dg.AssetKey:
+        # Under `dataq`, so that their edges stay the dbt source's and are not reported again as Dagster's.
+        return dg.AssetKey(["dataq", "dbt", source.name, *table.split(".")])
+
+    return [
+        dg.AssetSpec(
+            key(table.name),
+            deps=[key(parent) for parent in table.parents],
+            description=table.description,
+            group_name=f"dbt_{dagster_name(source.name)}",
+            kinds={"dbt"},
+            metadata={
+                ASSET: f"{table.namespace}#{table.name}",
+                **({"owner": table.owner} if table.owner else {}),
+            },
+        )
+        for table in known_tables(project, source)
+    ]

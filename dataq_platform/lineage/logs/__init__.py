@@ -1,0 +1,1 @@
+"""Warehouses' catalogs and query logs as assets and edges."""

@@ -1,0 +1,1 @@
+"""OpenLineage events from other tools as edges, results and runs."""

@@ -1,0 +1,1 @@
+"""Other catalogs that lineage is pulled from."""
