@@ -90,7 +90,7 @@ def _add_rows(rows: _Rows, reading: Reading, stored: dict[AssetId, Stored]) -> N
 def edges_from(db: Connection, origin: str) -> list[Edge]:
     """Return one source's edges, of tables and of columns, under the names that it gave."""
     rows = db.execute(
-        """SELECT u.namespace, u.name, d.namespace, d.name, upstream_column, downstream_column, note,
+        """SELECT u.namespace un, u.name u, d.namespace dn, d.name d, upstream_column, downstream_column, note,
                influences, seen_at
            FROM edge JOIN asset u ON u.id = upstream_id JOIN asset d ON d.id = downstream_id
            WHERE origin = %s ORDER BY 2, 4, 1, 3, 5, 6, seen_at""",
@@ -110,7 +110,7 @@ def list_edges(db: Connection, *, columns: bool = False, among: Collection[int] 
         else "AND u.group_id = ANY(%(ids)s::bigint[]) AND d.group_id = ANY(%(ids)s::bigint[])"
     )
     rows = db.execute(
-        f"""SELECT ug.namespace, ug.name, dg.namespace, dg.name, upstream_column, downstream_column, origin,
+        f"""SELECT ug.namespace un, ug.name u, dg.namespace dn, dg.name d, upstream_column, downstream_column, origin,
                 max(note), array_remove(array_agg(DISTINCT influence), NULL)
             FROM edge LEFT JOIN unnest(influences) influence ON true
             JOIN asset u ON u.id = upstream_id JOIN asset_group ug ON ug.id = u.group_id
