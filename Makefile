@@ -7,7 +7,7 @@ UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 export DO_NOT_TRACK := 1
 export DAGSTER_DISABLE_TELEMETRY := 1
 export PATH := $(CURDIR)/$(BIN):$(PATH)
-unexport DAGSTER_HOME DATAQ_CONFIG VIRTUAL_ENV
+unexport DAGSTER_HOME DATAQ_CONFIG VIRTUAL_ENV PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint bench interop lock
 

@@ -12,7 +12,7 @@ from dataq_platform.results.result import Result
 
 
 def privacy_of(project: Project, asset: AssetId) -> Privacy:
-    suites = project.config.suites
+    suites = project.config.targeted_suites
     return Privacy.of(suite for suite in suites if match_key(suite_asset(project, suite)) == match_key(asset))
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from dataq_platform.actions.failing_rows import kept_for, showable_check, values_of
 from dataq_platform.actions.hide import privacy_of
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.time_travel import Past, in_lake
+from dataq_platform.actions.run_suite import open_subject
+from dataq_platform.actions.time_travel import Past, in_lake, lake_target
 from dataq_platform.catalog.lookup import load_assets
+from dataq_platform.checks.profile import Profile
 from dataq_platform.config.secrets import redact
 from dataq_platform.errors import DataQError, InputError
 from dataq_platform.incidents.evidence import kept
@@ -19,6 +22,7 @@ from dataq_platform.incidents.evidence.profile_diff import profile_diff
 from dataq_platform.incidents.evidence.rows import own_check
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.lake.names import TableName
+from dataq_platform.lake.partition import Partition
 from dataq_platform.lineage.walk import walk
 from dataq_platform.results.history import check_history, last_pass
 from dataq_platform.results.result import Result
@@ -67,8 +71,19 @@ def _diff(project: Project, incident: Incident, result: Result, privacy: Privacy
             if not (before and after):
                 raise InputError("no profile was kept of both the passing and the failing data")
             return profile_diff(before, after)
-    with Past(project, passed).open() as good, Past(project, result).open() as bad:
-        return profile_diff(privacy.profile(good), privacy.profile(bad))
+    pasts = (Past(project, passed), Past(project, result))
+    return profile_diff(
+        *(_profile(project, p.table, p.result.details["snapshot"], p.partition, privacy) for p in pasts)
+    )
+
+
+@lru_cache(maxsize=32)
+def _profile(
+    project: Project, table: TableName, snapshot: int, partition: Partition | None, privacy: Privacy
+) -> Profile:
+    """A snapshot never changes, and the incidents of one load all ask for the same two."""
+    with open_subject(project, lake_target(table), snapshot=snapshot, partition=partition) as subject:
+        return privacy.profile(subject)
 
 
 def _segments(project: Project, result: Result, privacy: Privacy) -> list[list[dict[str, Any]]]:

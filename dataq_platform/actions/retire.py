@@ -20,14 +20,13 @@ from dataq_platform.state.database import Connection
 
 def sync_suites(db: Connection, project: Project) -> None:
     """Register the suites' assets, and retire the checks that have left dataq.yaml."""
-    suites = [(suite, suite_asset(project, suite)) for suite in project.config.suites]
+    suites = [(suite, suite_asset(project, suite)) for suite in project.config.targeted_suites]
     envs = {name: connection.env for name, connection in project.config.connections.items()}
     owners = {asset: suite.owner for suite, asset in suites if suite.owner}
     register(
         db,
         (Description(a, suite_owner=owners.get(a, ""), env=envs.get(s.connection or "")) for s, a in suites),
     )
-    # A suite with no checks only configures results that come from elsewhere.
     names = [suite.name for suite, _ in suites if suite.checks]
     defined = {(asset, check.name) for suite, asset in suites for check in suite.checks}
     retire_missing(db, {*names, *(read_bookmark(db, "suites") or ())}, defined, before=project.loaded_at)

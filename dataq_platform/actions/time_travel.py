@@ -50,15 +50,18 @@ class Past:
     def open(
         self, snapshot: int | None = None, table: TableName | None = None
     ) -> AbstractContextManager[Subject]:
-        table = table or self.table
         snapshot = snapshot or max([self.result.details["snapshot"], *(write.id for write in self.writes())])
-        target = Target(table=f"{quote(table.schema)}.{quote(table.name)}")
+        target = lake_target(table or self.table)
         return open_subject(self.project, target, snapshot=snapshot, partition=self.partition, as_it_was=True)
 
     def fails(self, check: Check, snapshot: int | None = None, table: TableName | None = None) -> bool:
         with suppress(InputError), self.open(snapshot, table) as subject:  # The table may not have existed.
             return evaluate(subject, [check], suite=self.result.suite)[0].status.is_failure
         return False
+
+
+def lake_target(table: TableName) -> Target:
+    return Target(table=f"{quote(table.schema)}.{quote(table.name)}")
 
 
 def in_lake(result: Result) -> bool:

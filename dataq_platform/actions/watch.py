@@ -58,7 +58,7 @@ def watch_connection(project: Project, name: str, run_id: str) -> int:
 def _schedule_results(db: Connection, project: Project, at: datetime) -> Iterator[Result]:
     known = read_bookmark(db, "schedules") or {}
     seen: dict[str, str] = {}
-    for suite in project.config.suites:
+    for suite in project.config.targeted_suites:
         asset, check = suite_asset(project, suite), f"dataq:schedule:{suite.name}"
         if not (suite.schedule and suite.checks):
             yield system_result(asset, check, None, at=at)

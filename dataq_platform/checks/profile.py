@@ -21,6 +21,8 @@ from dataq_platform.results.times import iso
 
 LONGEST_VALUE = 200
 _COLUMNS_AT_ONCE = 20
+_SMALL = 200_000
+"""Up to this many rows, opening the table once for each column costs more than holding it."""
 Scalar = int | float | str | None
 
 
@@ -67,7 +69,8 @@ def profile(
     )
     if error := next((value for value in answers.values() if isinstance(value, Exception)), None):
         raise error
-    total, values = int(answers[rows.key]), _common_values(subject, common, seconds)
+    total = int(answers[rows.key])
+    values = _common_values(subject, common, seconds, small=total <= _SMALL)
     columns = []
     for index, column in enumerate(subject.columns):
         seen = {name: answers[measure.key] for name, measure in asked[column].items()}
@@ -121,17 +124,18 @@ def _finite(value: float) -> float | None:
 
 
 def _common_values(
-    subject: Subject, most: int, seconds: float
+    subject: Subject, most: int, seconds: float, *, small: bool
 ) -> dict[int, tuple[int, list[tuple[str, int]]]]:
     """Return each column's distinct count and commonest values, by its position."""
     queries: list[exp.Query] = []
+    rows = exp.to_table("dataq_rows") if small else subject.rows
     for index, column in enumerate(subject.columns):
         key = (
             ref(column)
             if column.family not in (Family.OTHER, Family.LIST)
             else as_text(column, subject.dialect)
         )
-        counts = select(subject.rows, named(key, "v"), named(count_rows(), "n"), where=has_value(ref(column)))
+        counts = select(rows, named(key, "v"), named(count_rows(), "n"), where=has_value(ref(column)))
         groups = named(exp.Window(this=count_rows()), "d")
         top = select(counts.group_by(key.copy()), ref("v"), ref("n"), groups)
         top = top.order_by(exp.Ordered(this=ref("n"), desc=True), ref("v")).limit(max(most, 1))
@@ -142,6 +146,8 @@ def _common_values(
     for start in range(0, len(queries), _COLUMNS_AT_ONCE):
         batch = queries[start : start + _COLUMNS_AT_ONCE]
         query = exp.union(*batch, distinct=False, copy=False) if len(batch) > 1 else batch[0]
+        if small:
+            query = query.with_("dataq_rows", as_=select(subject.rows), copy=False)
         for index, value, count, distinct in sorted(
             subject.query(query, seconds).values, key=lambda r: (-r[2], r[1])
         ):

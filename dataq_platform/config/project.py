@@ -44,6 +44,11 @@ class Config(Model):
     def lake_namespace(self) -> str:
         return self.lake.namespace or f"ducklake://{self.project}"
 
+    @property
+    def targeted_suites(self) -> list[Suite]:
+        """The suites that name a table or a path."""
+        return [suite for suite in self.suites if suite.location]
+
     def suite(self, name: str) -> Suite | None:
         return next((suite for suite in self.suites if suite.name == name), None)
 

@@ -25,8 +25,7 @@ class ChecksFile(Model):
     auto_resolve: bool = True
     schedule: str | None = None
     """A cron expression, in UTC."""
-    publish: Literal["at_once", "after_checks"] = "at_once"
-    """With `after_checks`, a lake write that fails the suite is rolled back."""
+    publish: Literal["at_once"] = "at_once"
     samples: bool = True
     """Whether failing rows and values may be shown."""
     mask: tuple[str, ...] = ()
@@ -39,6 +38,16 @@ class ChecksFile(Model):
         if isinstance(values, list) and None in values:
             return [*(value for value in values if value is not None), "null", "Null", "NULL"]
         return [values] if isinstance(values, str) else values
+
+    @field_validator("publish", mode="before")
+    @classmethod
+    def _not_audited(cls, publish: object) -> object:
+        # Accepting it would promise that readers never see a failing write.
+        if publish == "after_checks":
+            raise ValueError(
+                'this version cannot hold a write back. Use "blocking: true" to stop what is downstream'
+            )
+        return publish
 
     @field_validator("schedule")
     @classmethod
@@ -70,10 +79,13 @@ class Suite(ChecksFile, Target):
             raise ValueError('names that start with "dataq:" are reserved')
         return name
 
+    @property
+    def needs_place(self) -> bool:
+        """A suite with no target and no checks only configures results that come from elsewhere."""
+        return bool(self.checks or self.table or self.path or self.connection)
+
     @model_validator(mode="after")
     def _fits_target(self, info: ValidationInfo) -> Self:
-        if self.publish == "after_checks" and not self.in_lake:
-            raise ValueError('"publish: after_checks" needs a lake table')
         if info.context is not None:
             # One file's suites share a context, which is how they see each other's checks.
             neighbours = info.context.setdefault("checks", {}).setdefault(self._asset_key(), {})

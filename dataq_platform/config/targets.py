@@ -27,6 +27,10 @@ class Target(Model):
         return self.connection is None and self.path is None
 
     @property
+    def needs_place(self) -> bool:
+        return True
+
+    @property
     def location(self) -> str:
         """The table or the path, whichever was given."""
         return self.table or self.path or ""
@@ -41,7 +45,7 @@ class Target(Model):
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:
-        if (self.table is None) == (self.path is None):
+        if self.needs_place and (self.table is None) == (self.path is None):
             raise ValueError('give either "table" or "path"')
         return self
 

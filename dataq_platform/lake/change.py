@@ -118,7 +118,7 @@ def _check_key(connection: DuckDBPyConnection, key: Sequence[str], columns: Sequ
     repeats = f"SELECT {shown}, count(*) FROM {_STAGED} GROUP BY {listed} HAVING count(*) > 1 LIMIT 1"
     for value, count in connection.execute(repeats).fetchall():
         raise InputError(
-            f"the merge key {listed} has duplicates: {count:,} rows have {value}. Keep one of each."
+            f"the merge key {listed} has duplicates: {count:,} rows share one. Keep one of each.\nIt is {value}."
         )
 
 

@@ -17,7 +17,7 @@ import duckdb
 from dataq_platform.errors import InputError, UnavailableError
 from dataq_platform.lake.extensions import connect
 from dataq_platform.lake.failures import one_line
-from dataq_platform.lake.names import fold
+from dataq_platform.lake.names import fold, literal
 
 MAX_CHARACTERS = 1_000_000
 _TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "repeat", "repeat_row"}
@@ -60,7 +60,10 @@ def parse_query(sql: str) -> tuple[str, Any]:
     try:
         encoded = sql.encode()
         with _parser().cursor() as connection:
-            parsed = json.loads(connection.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
+            # Binding a parameter would make DuckDB import pandas, which takes longer than most checks.
+            parsed = json.loads(
+                connection.execute(f"SELECT json_serialize_sql({literal(sql)})").fetchall()[0][0]
+            )
     except UnicodeEncodeError:
         raise InputError("The query is not valid UTF-8.") from None
     except (duckdb.Error, RecursionError) as error:

@@ -78,7 +78,7 @@ STEPS = st.lists(
 
 
 def test_any_sequence_of_results_and_actions_matches_the_model(make_project):
-    project = make_project("suites: [{name: by_hand, table: t, auto_resolve: false}]")
+    project = make_project("suites: [{name: by_hand, auto_resolve: false}]")
     numbers = count()
 
     @settings(max_examples=150)
