@@ -23,6 +23,12 @@ def stretch(seed: int, first: date, count: int) -> tuple[list[Fault], dict[date,
         return faults, replay(Path(folder), flights, faults, first, last)
 
 
+def named_snapshot(card: dict) -> int | None:
+    """Return where the card says the fault began: upstream, else at the start of a drift, else here."""
+    began = card.get("origin") or card.get("trend", {}).get("drift_began") or {}
+    return began.get("snapshot") or card.get("first_bad_snapshot")
+
+
 def judge(fault: Fault, days: dict[date, Day]) -> dict[str, bool]:
     """Score a fault by its first alert. A measure that does not apply to it is left out."""
     alerts = [alert for day in fault.days for alert in days[day].alerts]
@@ -33,7 +39,7 @@ def judge(fault: Fault, days: dict[date, Day]) -> dict[str, bool]:
     scores = {"detected": True, "root": (card.get("origin") or lead)["asset"]["name"] == fault.table}
     # A refused or an empty write leaves no snapshot. A drift began with the write of its first day.
     if written := days[min(fault.days)].snapshots.get(fault.table):
-        scores["snapshot"] = card.get("first_bad_snapshot") == written
+        scores["snapshot"] = named_snapshot(card) == written
     if fault.segment:
         scores["segment"] = [(s["column"], s["value"]) for s in card.get("segments", [])[:1]] == [
             fault.segment

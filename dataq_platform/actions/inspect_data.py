@@ -10,7 +10,7 @@ from dataq_platform.actions.hide import privacy_of
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import open_subject
 from dataq_platform.actions.time_travel import Past, in_lake, lake_target
-from dataq_platform.catalog.lookup import load_assets
+from dataq_platform.actions.trace import trace
 from dataq_platform.checks.profile import Profile
 from dataq_platform.config.secrets import redact
 from dataq_platform.errors import DataQError, InputError
@@ -23,12 +23,9 @@ from dataq_platform.incidents.evidence.rows import own_check
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
-from dataq_platform.lineage.walk import walk
 from dataq_platform.results.history import check_history, last_pass
 from dataq_platform.results.result import Result
-from dataq_platform.results.standing import checked_groups
 
-_TRACED = 8
 _NOT_REPLAYABLE = ("anomaly", "freshness", "schema")
 """These depend on the clock or on a baseline, so an old snapshot cannot be judged again."""
 
@@ -42,7 +39,7 @@ def inspect_data(project: Project, incident: Incident, result: Result) -> FromDa
     with _part(data, "first_bad_snapshot"):
         data.first_bad_snapshot, data.first_bad_run = _first_bad(project, incident, result)
     with _part(data, "traced_to"):
-        data.traced_to = _trace(project, incident, result)
+        data.traced_to = trace(project, incident, result)
     return data
 
 
@@ -52,9 +49,8 @@ def _part(data: FromData, name: str) -> Iterator[None]:
         yield
     except DataQError as error:
         data.unavailable[name] = redact(str(error))
-    except (
-        Exception
-    ) as error:  # One part's boundary. An engine's own text may quote a value, so it is left out.
+    except Exception as error:  # One part's boundary.
+        # An engine's own text may quote a value, so it is left out.
         data.unavailable[name] = f"it could not be computed ({type(error).__name__})"
 
 
@@ -120,24 +116,3 @@ def _first_bad(project: Project, incident: Incident, result: Result) -> tuple[in
         )
     write = first_bad(writes, lambda write: past.fails(check, write.id)) if check else writes[-1]
     return write.id, write.run_id
-
-
-def _trace(project: Project, incident: Incident, result: Result) -> dict[str, Any] | None:
-    """Try a row check on the lake tables above, to find where the same fault is already present."""
-    check = own_check(result)
-    if not (check and check.percent and check.column_names and in_lake(result)) or incident.caused_by:
-        return None
-    with project.database.connection() as db:
-        above = walk(db, incident.group_id, "upstream", columns=result.columns, assume=True, limit=_TRACED)
-        assets, checked = load_assets(db, above.depths), checked_groups(db, above.depths)
-    past = Past(project, result)
-    for group in sorted(above.depths, key=lambda group: -above.depths[group]):
-        asset = assets[group].identity
-        # A key repeats, as a rule, in the table that it was grouped from.
-        if (
-            asset.namespace == project.lake.namespace
-            and above.reaches(group, result.columns)
-            and check.kind != "unique"
-        ) and past.fails(check, table=TableName(*asset.name.split(".", 1))):
-            return {"asset": asset.to_json(), "incident": None, "has_checks": group in checked}
-    return None

@@ -23,10 +23,12 @@ class Past:
 
     project: Project
     result: Result
+    instead: TableName | None = None
+    """Another table to look at, as it was at the same moment."""
 
     @property
     def table(self) -> TableName:
-        return TableName(*self.result.asset.name.split(".", 1))
+        return self.instead or TableName(*self.result.asset.name.split(".", 1))
 
     @property
     def partition(self) -> Partition | None:
@@ -47,15 +49,13 @@ class Past:
             writes += [write for write in others if write.time <= self.result.at]
         return sorted(set(writes), key=lambda write: write.id)
 
-    def open(
-        self, snapshot: int | None = None, table: TableName | None = None
-    ) -> AbstractContextManager[Subject]:
+    def open(self, snapshot: int | None = None) -> AbstractContextManager[Subject]:
         snapshot = snapshot or max([self.result.details["snapshot"], *(write.id for write in self.writes())])
-        target = lake_target(table or self.table)
+        target = lake_target(self.table)
         return open_subject(self.project, target, snapshot=snapshot, partition=self.partition, as_it_was=True)
 
-    def fails(self, check: Check, snapshot: int | None = None, table: TableName | None = None) -> bool:
-        with suppress(InputError), self.open(snapshot, table) as subject:  # The table may not have existed.
+    def fails(self, check: Check, snapshot: int | None = None) -> bool:
+        with suppress(InputError), self.open(snapshot) as subject:  # The table may not have existed.
             return evaluate(subject, [check], suite=self.result.suite)[0].status.is_failure
         return False
 

@@ -1,87 +1,63 @@
-"""Walking the graph from an asset that a person named."""
+"""Following a fault upstream through lake tables that raised no incident of their own."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 
-from dataq_platform.catalog.asset import Asset
-from dataq_platform.catalog.lookup import columns_of, find, load_assets
-from dataq_platform.errors import NotFoundError, did_you_mean
-from dataq_platform.lineage.edge import Edge
-from dataq_platform.lineage.store import linked_columns, list_edges
-from dataq_platform.lineage.walk import ALL, Direction, walk
-from dataq_platform.state.database import Connection
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.time_travel import Past, in_lake
+from dataq_platform.catalog.lookup import load_assets
+from dataq_platform.config.checks import Check
+from dataq_platform.incidents.evidence.bisection import first_bad
+from dataq_platform.incidents.evidence.rows import own_check, row_check
+from dataq_platform.incidents.incident import Incident
+from dataq_platform.lake.names import TableName
+from dataq_platform.lineage.walk import walk
+from dataq_platform.results.history import last_pass
+from dataq_platform.results.result import Result
+from dataq_platform.results.standing import checked_groups
+
+_TABLES = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Reached:
-    asset: Asset
-    depth: int
-    columns: tuple[str, ...] = ()
-    """Empty when the whole asset is reached."""
-
-    def to_json(self) -> dict[str, Any]:
-        return self.asset.to_json() | {"depth": self.depth, "columns": list(self.columns)}
-
-
-@dataclass(frozen=True, slots=True)
-class Trace:
-    start: Asset
-    column: str | None
-    reached: tuple[Reached, ...]
-    truncated: bool
-
-    def to_json(self) -> dict[str, Any]:
-        return {"assets": [item.to_json() for item in self.reached], "truncated": self.truncated}
-
-
-def trace(
-    db: Connection, name: str, direction: Direction, *, column: str | None = None, depth: int | None = None
-) -> Trace:
-    group = find(db, name).group_id
-    start = load_assets(db, [group])[group]
-    if column is not None:
-        require_column(db, start, column)
-    found = walk(db, group, direction, columns=[column] if column else (), depth=depth)
-    assets = load_assets(db, found.depths)
-    reached = [
-        Reached(assets[g], level, named_columns(found.columns[g])) for g, level in found.depths.items()
-    ]
-    reached.sort(key=lambda item: (item.depth, item.asset.name, item.asset.namespace))
-    return Trace(start, column, tuple(reached), found.truncated)
-
-
-def named_columns(columns: Collection[str]) -> tuple[str, ...]:
-    return () if ALL in columns else tuple(sorted(columns))
-
-
-def require_column(db: Connection, asset: Asset, column: str) -> None:
-    """Refuse a column that the asset is known not to have, since an empty walk would look like safety."""
-    if described := [name for name, _ in columns_of(db, asset.id)]:
-        known = {*described, *linked_columns(db, asset.id)}
-        if column.casefold() not in {name.casefold() for name in known}:
-            raise NotFoundError(f'{asset.name} has no column "{column}".{did_you_mean(column, known)}')
-
-
-def edges_of(db: Connection, found: Trace) -> list[Edge]:
-    """Return the edges among what a walk reached: between columns where it went by column."""
-    groups = [found.start.id, *(item.asset.id for item in found.reached)]
-    tables = list_edges(db, among=groups)
-    if not found.column:
-        return tables
-    wanted = {item.asset.identity: item.columns for item in found.reached}
-    wanted[found.start.identity] = (found.column.casefold(),)
-    pairs = [
-        edge
-        for edge in list_edges(db, columns=True, among=groups)
-        if all(
-            not wanted[asset] or column.casefold() in wanted[asset]
-            for asset, column in zip((edge.upstream, edge.downstream), edge.columns or (), strict=True)
+def trace(project: Project, incident: Incident, result: Result) -> dict[str, Any] | None:
+    """Return the furthest table above in which the same check has begun to fail too."""
+    check = _portable(result)
+    if check is None or not in_lake(result) or incident.caused_by:
+        return None
+    with project.database.connection() as db:
+        above = walk(db, incident.group_id, "upstream", columns=result.columns, assume=True, limit=_TABLES)
+        assets, checked = load_assets(db, above.depths), checked_groups(db, above.depths)
+        passed = last_pass(
+            db, incident.group_id, incident.check, before=result.at, partition=result.partition
         )
-    ]
-    for edge in tables:
-        if not wanted[edge.downstream]:
-            filters = [name for name in edge.influences if name.casefold() in wanted[edge.upstream]]
-            pairs += [Edge(edge.upstream, edge.downstream, (name, "")) for name in filters]
-            pairs += [] if wanted[edge.upstream] else [edge]
-    return pairs
+    for group in sorted(above.depths, key=lambda group: -above.depths[group]):
+        asset = assets[group].identity
+        if asset.namespace != project.lake.namespace or not above.reaches(group, result.columns):
+            continue
+        table = TableName(*asset.name.split(".", 1))
+        past = Past(project, result, table)
+        # A table that failed while the one below it passed always held such rows, and they were cleaned on the way.
+        if past.fails(check) and not (
+            passed and in_lake(passed) and Past(project, passed, table).fails(check)
+        ):
+            found = {"asset": asset.to_json(), "incident": None, "has_checks": group in checked}
+            return found | {"snapshot": _first_bad(past, check)}
+    return None
+
+
+def _first_bad(past: Past, check: Check) -> int | None:
+    writes = past.writes()
+    return first_bad(writes, lambda write: past.fails(check, write.id)).id if writes else None
+
+
+def _portable(result: Result) -> Check | None:
+    """Return a check that means the same on another table. A key does not: it repeats where it was grouped from."""
+    own, like = own_check(result), row_check(result)
+    if own and own.percent:
+        return own if own.column_names and own.kind not in ("unique", "comparison") else None
+    if like and like.kind == "not_null" and isinstance(result.observed, int | float) and result.observed > 0:
+        return like.model_copy(update={"fail": result.observed / 2})
+    return (
+        own
+        if own and own.kind == "statistic" and getattr(own, "of", None) in ("mean", "median", "min", "max")
+        else None
+    )

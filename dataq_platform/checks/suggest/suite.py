@@ -8,6 +8,7 @@ from dataq_platform.checks.profile import profile
 from dataq_platform.checks.subject import Subject
 from dataq_platform.checks.suggest.columns import MOST_CATEGORIES, for_column
 from dataq_platform.checks.suggest.keys import keys, references
+from dataq_platform.checks.suggest.means import means
 from dataq_platform.checks.suggest.proposal import Proposal, as_yaml
 from dataq_platform.config.checks import check_from_json
 from dataq_platform.errors import InputError
@@ -26,6 +27,7 @@ def suggest(subject: Subject) -> str:
         Proposal({"kind": "row_count", "min": 1}),
         *keys(subject, seen),
         *(proposal for column in seen.columns for proposal in for_column(column, seen.rows)),
+        *means(subject, seen),
         *references(subject, seen),
     ]
     checks = [check_from_json(proposal.check) for proposal in proposals]

@@ -96,6 +96,7 @@ def _origin(db: Connection, incident: Incident) -> dict[str, Any] | None:
     return {
         "asset": cause.asset.to_json(),
         "incident": cause.id,
+        "snapshot": None,
         "has_checks": bool(checked_groups(db, [cause.group_id])),
     }
 

@@ -34,11 +34,13 @@ def _what(incident: Incident, result: Result, card: Mapping[str, Any]) -> str:
     if result.partition:
         others = len(set(incident.partitions) - {result.partition})
         text += f" in {result.partition}" + (f", one of {others + 1} partitions failing" if others else "")
-    if card["trend"]["shape"] == "drift":
-        text += ", after a slow drift"
     if card["first_bad_snapshot"] is not None:
         text += "" if text.endswith("failing") else ","
         text += f" since snapshot {card['first_bad_snapshot']}, written by run {card['first_bad_run'][:8]}"
+    if began := card["trend"]["drift_began"]:
+        text += (
+            f", after drifting from {began['partition'] or began['at'][:16].replace('T', ' ') + ' UTC'} on"
+        )
     return text
 
 
@@ -63,6 +65,7 @@ def _whence(card: Mapping[str, Any]) -> str | None:
     if origin := card["origin"]:
         unchecked = "" if origin["has_checks"] else ", which has no checks"
         seen = f" (incident {origin['incident']})" if origin["incident"] else ""
+        seen += f", at snapshot {origin['snapshot']}" if origin["snapshot"] else ""
         return f"It began upstream, in {origin['asset']['name']}{unchecked}{seen}"
     if card["caught_by_monitor"]:
         return "It began here, where there are no checks; an automatic monitor caught it"

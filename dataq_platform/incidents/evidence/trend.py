@@ -10,6 +10,8 @@ from dataq_platform.results.status import Status
 from dataq_platform.results.times import iso
 
 POINTS = 30
+_NOISE = 4
+"""In median absolute deviations."""
 _SUDDEN = 0.6
 """The part of the whole move that the last step must make."""
 
@@ -34,11 +36,21 @@ def shape(before: Sequence[float], failing: float) -> str:
     """Judge the values that led up to the first failing one."""
     if len(before) < 2:
         return "unknown"
-    base = median(before[: max(len(before) // 3, 1)])
-    move, step = failing - base, failing - median(before[-2:] if len(before) > 5 else before[-1:])
+    move = failing - median(before[: max(len(before) // 2, 1)])
     if move == 0:
         return "unknown"
-    return "sudden" if step / move >= _SUDDEN else "drift"
+    return "sudden" if (failing - before[-1]) / move >= _SUDDEN else "drift"
+
+
+def drift_start(before: Sequence[float], failing: float) -> int:
+    """Return the position of the first value in the unbroken run that has left the earlier ones behind."""
+    early = before[: max(len(before) // 2, 1)]
+    usual, side = median(early), 1 if failing > median(early) else -1
+    noise = _NOISE * median(abs(number - usual) for number in early)
+    start = len(before)
+    while start > 0 and side * (before[start - 1] - usual) > noise:
+        start -= 1
+    return start
 
 
 def trend(history: Sequence[Result], opened_at: datetime, partition: str | None) -> dict[str, Any]:
@@ -48,12 +60,22 @@ def trend(history: Sequence[Result], opened_at: datetime, partition: str | None)
     first = next(
         (i for i in failing if results[i].partition == partition), failing[0] if failing else len(results)
     )
-    earlier = [r for r in results[max(first - POINTS, 0) : first] if r.status is Status.PASS]
+    earlier = [
+        r for r in results[max(first - POINTS, 0) : first] if r.status is Status.PASS and value(r) is not None
+    ]
     before = [number for result in earlier if (number := value(result)) is not None]
     broke = value(results[first]) if failing else None
     end = failing[-1] + POINTS // 3 if failing else len(results)
+    judged = "unknown" if broke is None else shape(before, broke)
+    began = (
+        [*earlier, results[first]][drift_start(before, broke)]
+        if judged == "drift" and broke is not None
+        else None
+    )
     return {
-        "shape": "unknown" if broke is None else shape(before, broke),
+        "shape": judged,
+        "drift_began": began
+        and {"at": iso(began.at), "partition": began.partition, "snapshot": began.details.get("snapshot")},
         "usual": median(before) if before else None,
         "points": [
             {
