@@ -6,7 +6,7 @@ from dataclasses import replace
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import suite_asset
 from dataq_platform.actions.source_place import place_of
-from dataq_platform.actions.trace import named_columns, require_column
+from dataq_platform.actions.walk_lineage import named_columns, require_column
 from dataq_platform.catalog.asset import plain_owner
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.lookup import find, find_identity, load_assets
@@ -38,11 +38,10 @@ def impact_of_assets(project: Project, names: Sequence[str], columns: Sequence[s
             for group in found.depths.keys() - starts.keys():
                 depths[group] = min(found.depths[group], depths.get(group, found.depths[group]))
                 reached[group] = reached.get(group, set()) | found.columns[group]
-        affected = _affected(db, project, depths, reached).values()
-    changed = sorted(
-        (Change(start.identity, None, tuple(columns)) for start in starts.values()), key=lambda c: c.asset
-    )
-    return Impact(tuple(changed), _in_order(affected), truncated)
+        affected = _affected(db, project, depths | dict.fromkeys(starts, 0), reached)
+    own = _in_order([affected.pop(group) for group in starts])
+    changed = tuple(Change(item.asset, None, tuple(columns), item.owner, item.has_checks) for item in own)
+    return Impact(changed, _in_order(affected.values()), truncated)
 
 
 def impact_of_dbt(
@@ -57,23 +56,25 @@ def impact_of_dbt(
     # The old manifest is production's. The new one may name a pull request's own schema.
     assets, nodes = will.assets | was.assets, before.nodes | after.nodes
     changes = changed_nodes(before, after)
-    changed = {
-        assets.get(id_, AssetId(f"dbt://{nodes[id_].package}", id_)): how for id_, how in changes.items()
-    }
+    checked = {check.asset for check in will.checks.values()}
+    tested = {assets[id_] for id_, asset in will.assets.items() if asset in checked}
+    changed = {}
+    for id_, how in changes.items():
+        asset = assets.get(id_, AssetId(f"dbt://{nodes[id_].package}", id_))
+        changed[asset] = Change(asset, how, (), plain_owner(nodes[id_].owner or "") or None, asset in tested)
     # One table can be a seed and also a source, and what reads either reads it.
     starts = {*changes, *(id_ for id_, asset in assets.items() if asset in changed)}
-    tested = {check.asset for check in will.checks.values()}
     affected = {
         assets[id_]: Affected(
             assets[id_],
             depth,
             nodes[id_].kind or "table",
             plain_owner(nodes[id_].owner or "") or None,
-            will.assets.get(id_) in tested,
+            assets[id_] in tested,
         )
         for id_, depth in reached_nodes(before, after, starts).items()
     }
-    impact = Impact(tuple(Change(*pair) for pair in sorted(changed.items())), _in_order(affected.values()))
+    impact = Impact(tuple(changed[asset] for asset in sorted(changed)), _in_order(affected.values()))
     return _beyond_dbt(project, impact) if project and changed else impact
 
 

@@ -1,5 +1,6 @@
 """Refreshing the sources and connections of dataq.yaml. One that fails has an incident until it works again."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -28,12 +29,14 @@ from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 
 EVENT_RETENTION = timedelta(days=30)
+_ATTEMPTS = 3
+_SETTLING_SECONDS = 1
 
 
 def refresh_source(project: Project, source: LineageSourceConfig) -> Report:
     with _watched(project, f"dataq/lineage/{source.name}"):
         if isinstance(source, DbtSource):
-            return load_dbt(project, source)
+            return _load_settled(project, source)
         if isinstance(source, SqlSource):
             return load_queries(project, source)
         if isinstance(source, EventSource):
@@ -74,8 +77,20 @@ def new_artifacts(project: Project, source: DbtSource, retry: timedelta) -> str 
         if stamp == asked[0] and (stamp == loaded or moment - asked[1] < retry.total_seconds()):
             return None
         write_bookmark(db, f"asked:{name}", [stamp, moment])
-    # Artifacts that come back unchanged after an outage are loaded again, which ends the incident.
-    return None if stamp == loaded and not str(asked[0]).startswith("unreadable") else f"{name}@{moment}"
+    return f"{name}@{moment}"
+
+
+def _load_settled(project: Project, source: DbtSource) -> Report:
+    """dbt writes its files in place, so one that is cut off may only be unfinished."""
+    for _ in range(_ATTEMPTS):
+        stamp = artifacts_of(project, source).stamp
+        try:
+            return load_dbt(project, source)
+        except InputError:
+            time.sleep(_SETTLING_SECONDS)
+            if artifacts_of(project, source).stamp == stamp:
+                raise
+    return load_dbt(project, source)
 
 
 def expire_lineage(project: Project) -> None:

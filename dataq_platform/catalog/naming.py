@@ -24,6 +24,7 @@ _FOLDS_DOWN |= {"spark", "mssql", "awsathena", "fabric-warehouse", "sql"}
 _PORTS = {"postgres": 5432, "redshift": 5439, "mysql": 3306, "mssql": 1433, "oracle": 1521, "https": 443}
 _PORTS |= {"http": 80, "hdfs": 8020, "hive": 9083, "kafka": 9092, "unitycatalog": 443}
 _CREDENTIALS = re.compile(r"^((?:jdbc:)?([\w+.-]+)://)([^/]*)@")
+_PASSWORD_IN_NAME = re.compile(r"://[^\s/:@]*:[^\s/]+@")
 _REDSHIFT_HOST = re.compile(r"^([^.]+)\.[^.]+\.([^.]+)\.redshift\.amazonaws\.com")
 
 
@@ -41,7 +42,8 @@ def stored_form(asset: AssetId) -> AssetId:
         namespace = match[1] + namespace[match.end() :]
     if "://" in namespace:
         namespace = re.sub(r"[?;][^=/]*=.*", "", namespace)
-    return asset if namespace == asset.namespace else AssetId(namespace, asset.name)
+    name = _PASSWORD_IN_NAME.sub("://", asset.name) if "@" in asset.name else asset.name
+    return asset if (namespace, name) == (asset.namespace, asset.name) else AssetId(namespace, name)
 
 
 def match_key(asset: AssetId) -> str:

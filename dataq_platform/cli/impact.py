@@ -8,7 +8,8 @@ import typer
 
 from dataq_platform.actions.assess_impact import impact_of_assets, impact_of_dbt
 from dataq_platform.actions.project import Project
-from dataq_platform.cli.output import Json, note, print_json, print_table, say
+from dataq_platform.cli.lineage_text import print_rows
+from dataq_platform.cli.output import Json, note, print_json, say
 from dataq_platform.config.load import find_config
 from dataq_platform.errors import InputError
 from dataq_platform.lineage.impact import Impact
@@ -69,6 +70,6 @@ def _print(found: Impact) -> None:
         say(f"changed: {name}" + f" ({how})" * bool(how))
     say(found.summary, "bold")
     if found.affected:
-        print_table(*found.table(), keep=["depth", "checks"])
+        print_rows(*found.table(), keep=["depth", "checks"])
     if found.owners:
         say(f"Owners: {', '.join(f'{owner} ({count})' for owner, count in found.owners.most_common())}")

@@ -6,7 +6,9 @@ import typer
 
 from dataq_platform.actions import edit_lineage
 from dataq_platform.actions.project import Project
-from dataq_platform.cli.output import Json, console, note, print_json, say, text
+from dataq_platform.cli.lineage_text import print_lines
+from dataq_platform.cli.output import Json, note, print_json, say
+from dataq_platform.lineage.diagram import short_names
 from dataq_platform.lineage.gaps import Gaps, find_gaps
 
 Name = Annotated[str, typer.Argument(help="A name, an unambiguous ending of one, or NAMESPACE#NAME.")]
@@ -96,16 +98,14 @@ def _print_gaps(found: Gaps, limit: int) -> None:
 
     heading("Likely twins", len(found.twins))
     for rank, twin in enumerate(found.twins[:limit], 1):
-        say(f"{rank}. {twin.a.name} and {twin.b.name}")
+        print_lines([f"{rank}. {twin.a}", f"   {twin.b}"])
         for reason in twin.reasons:
-            say(f"   {reason}", "dim")
-        # Unwrapped, so that it can be copied.
-        console().print(text(f"   {twin.command}"), soft_wrap=True)
+            say(f"     {reason}", "dim")
+        print_lines([f"   {twin.command}"])
     heading("Islands, apart from the largest part of the graph", len(found.islands))
     for island in found.islands[:limit]:
         say(
             f"  {len(island):,} assets: {', '.join(asset.name for asset in island[:3])}{', …' * (len(island) > 3)}"
         )
     heading("Assets with no lineage", len(found.unlinked))
-    for asset in found.unlinked[:limit]:
-        say(f"  {asset}")
+    print_lines(f"  {name}" for name in list(short_names(found.unlinked).values())[:limit])

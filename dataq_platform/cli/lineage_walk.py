@@ -1,5 +1,6 @@
 """`dataq lineage edges`, `upstream` and `downstream`."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from itertools import groupby
 from typing import Annotated
@@ -7,8 +8,9 @@ from typing import Annotated
 import typer
 
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.trace import Trace, edges_of, trace
-from dataq_platform.cli.output import Json, note, print_json, print_table, say
+from dataq_platform.actions.walk_lineage import Trace, edges_of, trace
+from dataq_platform.cli.lineage_text import print_lines, print_rows
+from dataq_platform.cli.output import Json, note, print_json, say
 from dataq_platform.errors import InputError
 from dataq_platform.lineage.diagram import dot, mermaid, short_names
 from dataq_platform.lineage.edge import Edge
@@ -47,7 +49,7 @@ def edges(
     elif style in _DRAW:
         print(_DRAW[style](found))
     elif found:
-        _print_edges(found)
+        print_lines(_edge_lines(found))
     else:
         say(f"No {'column ' * columns}edges yet. `dataq run` and `dataq lineage load` add them.")
 
@@ -121,18 +123,18 @@ def _print_trace(found: Trace, direction: Direction) -> None:
     shown = {
         header: cells for header, cells in table.items() if set(cells) - {"", "table"} or header == "asset"
     }
-    print_table(list(shown), zip(*shown.values(), strict=True), keep=["depth", "health"])
+    print_rows(list(shown), list(zip(*shown.values(), strict=True)), keep=["depth", "health"])
 
 
-def _print_edges(found: list[Edge]) -> None:
+def _edge_lines(found: list[Edge]) -> Iterator[str]:
     names = short_names(end for edge in found for end in (edge.upstream, edge.downstream))
     for source, group in groupby(sorted(found, key=lambda e: names[e.upstream]), lambda e: names[e.upstream]):
-        say(source, "bold")
+        yield source
         for edge in group:
             target = names[edge.downstream]
             arrow = f"{edge.columns[0]} → {target}.{edge.columns[1]}" if edge.columns else f"→ {target}"
-            say(f"  {arrow}  ({edge.origin})")
+            yield f"  {arrow}  ({edge.origin})"
             if edge.influences:
-                say(f"      filtered or joined on {', '.join(edge.influences)}", "dim")
+                yield f"      filtered or joined on {', '.join(edge.influences)}"
             if edge.note:
-                say(f"      {edge.note}", "dim")
+                yield f"      {edge.note}"

@@ -13,7 +13,7 @@ Node = tuple[AssetId, str | None]
 
 def short_names(assets: Iterable[AssetId]) -> dict[AssetId, str]:
     """Call each asset by its name, with its namespace where two share one."""
-    distinct = set(assets)
+    distinct = dict.fromkeys(assets)
     uses = Counter(asset.name for asset in distinct)
     return {asset: asset.name if uses[asset.name] == 1 else str(asset) for asset in distinct}
 

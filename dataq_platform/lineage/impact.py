@@ -17,9 +17,16 @@ class Change:
     asset: AssetId
     how: str | None = None
     columns: tuple[str, ...] = ()
+    owner: str | None = None
+    has_checks: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return {**self.asset.to_json(), "change": self.how, "columns": list(self.columns)}
+        facts = {"change": self.how, "owner": self.owner, "has_checks": self.has_checks}
+        return {**self.asset.to_json(), **facts, "columns": list(self.columns)}
+
+    def __str__(self) -> str:
+        facts = (self.how, ", ".join(self.columns), self.owner and f"owner {self.owner}")
+        return "; ".join(filter(None, (*facts, not self.has_checks and "no checks")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +72,7 @@ class Impact:
     def changes(self) -> list[tuple[str, str]]:
         """Return each changed asset's name, and how it changed."""
         names = short_names(change.asset for change in self.changed)
-        return [(names[change.asset], change.how or ", ".join(change.columns)) for change in self.changed]
+        return [(names[change.asset], str(change)) for change in self.changed]
 
     def table(self) -> tuple[list[str], list[list[str]]]:
         names = short_names(item.asset for item in self.affected)

@@ -50,16 +50,21 @@ class DbtGraph:
 
     def parents(self, unique_id: str) -> list[str]:
         """Return the nearest ancestors that are tables, through ephemeral models and metrics."""
+        direct = set(self.nodes[unique_id].parents)
+        if direct <= self.assets.keys():
+            return sorted(direct - {unique_id})
         return self._nearest(unique_id, lambda id_: self.nodes[id_].parents)
 
     def children(self, unique_id: str) -> list[str]:
         return self._nearest(unique_id, lambda id_: self._children.get(id_, ()))
 
     def edges(self) -> list[Edge]:
-        pairs = (
-            (self.assets[parent], asset) for id_, asset in self.assets.items() for parent in self.parents(id_)
-        )
-        return [Edge(*pair) for pair in dict.fromkeys(pairs) if pair[0] != pair[1]]
+        edges = {}
+        for id_, asset in self.assets.items():
+            for parent in self.parents(id_):
+                if (source := self.assets[parent]).name != asset.name:
+                    edges[source.name, asset.name] = Edge(source, asset)
+        return list(edges.values())
 
     def descriptions(self, columns: Columns, env: str | None = None) -> list[Description]:
         # Only these engines let quotes make two tables of one name.

@@ -35,7 +35,9 @@ def read_manifest(file: TextIO, place: str, *, code: bool = False) -> Manifest:
         )
     manifest, metadata, groups = Manifest(), None, {}
     faults: list[str] = []
-    sections = set()
+    sections: set[str] = set()
+    unlisted: list[Node] = []
+    parents: dict[str, tuple[str, ...]] = {}
     for section in stream.members():
         if section == "metadata":
             require_version(metadata := stream.value(), "manifest", place)
@@ -46,7 +48,9 @@ def read_manifest(file: TextIO, place: str, *, code: bool = False) -> Manifest:
                 faults.append(f'"{section}" is not an object')
         elif section in _NODE_SECTIONS:
             sections.add(section)
-            faults += _read_nodes(stream, manifest.nodes, code)
+            faults += _read_nodes(stream, manifest.nodes, unlisted, code)
+        elif section == "parent_map" and (unlisted or not sections):
+            parents = {id_: texts(stream.value()) for id_ in stream.members()}
         elif section == "macros" and code:
             manifest.macros = {name: _macro(stream.value()) for name in stream.members()}
         else:
@@ -56,6 +60,8 @@ def read_manifest(file: TextIO, place: str, *, code: bool = False) -> Manifest:
     require_version(metadata, "manifest", place)
     if faults or "nodes" not in sections:
         raise InputError(f"{place} is malformed: {faults[0] if faults else 'it has no nodes'}.")
+    for node in unlisted:
+        node.parents = parents.get(node.id, ())
     manifest.project = label(mapping(metadata).get("project_name"))
     manifest.adapter = label(mapping(metadata).get("adapter_type"))
     owners = {
@@ -67,14 +73,17 @@ def read_manifest(file: TextIO, place: str, *, code: bool = False) -> Manifest:
     return manifest
 
 
-def _read_nodes(stream: JsonStream, nodes: dict[str, Node], code: bool) -> list[str]:
+def _read_nodes(stream: JsonStream, nodes: dict[str, Node], unlisted: list[Node], code: bool) -> list[str]:
+    """Return the faults. A node that does not list its parents joins `unlisted`, for `parent_map` to fill in."""
     faults = []
     for unique_id in stream.members():
         raw = stream.value()
         try:
             if not isinstance(raw, dict):
                 raise ValueError("it is not an object")
-            nodes[unique_id] = read_node(unique_id, raw, code=code)
+            node = nodes[unique_id] = read_node(unique_id, raw, code=code)
+            if node.type not in ("seed", "source") and "nodes" not in (raw.get("depends_on") or ()):
+                unlisted.append(node)
         except ValueError as error:
             faults.append(f"{unique_id[:200]}: {error}")
     return faults

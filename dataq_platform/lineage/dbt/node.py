@@ -82,8 +82,9 @@ def owner_of(value: Any) -> str | None:
 
 def _describe(node: Node, raw: dict[str, Any]) -> None:
     config = mapping(raw, "config")
-    metas = (raw, raw.get("meta"), config.get("meta"), raw.get("source_meta"))
-    node.owner = next(filter(None, (owner_of(m.get("owner")) for m in metas if isinstance(m, dict))), None)
+    for meta in (raw, raw.get("meta"), config.get("meta"), raw.get("source_meta")):
+        if not node.owner and isinstance(meta, dict) and "owner" in meta:
+            node.owner = owner_of(meta["owner"])
     node.group = text(raw.get("group") or config.get("group"))
     node.description = text(raw.get("description"))
     node.tags = texts(raw.get("tags") or config.get("tags"))

@@ -15,6 +15,7 @@ MAX_VALUE_CHARACTERS = 2**27
 _CHUNK = 2**18
 _MARGIN = 32  # A number or a literal this near the buffer's end may go on in the next chunk.
 _TOKEN = re.compile(r"[^ \t\r\n]")
+_PLAIN_KEY = re.compile(r'[ \t\r\n]*"([^"\\]*)"[ \t\r\n]*:[ \t\r\n]*')
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -27,6 +28,8 @@ class JsonStream:
 
     def peek(self) -> str:
         """Return the next character that is not a space, or nothing at the end."""
+        if (first := self._buffer[self._position : self._position + 1]) > " ":
+            return first
         while not (found := _TOKEN.search(self._buffer, self._position)):
             self._position = len(self._buffer)
             if not self._fill():
@@ -53,6 +56,10 @@ class JsonStream:
     def members(self) -> Iterator[str]:
         """Step through an object. Read or skip each key's value before asking for the next."""
         for _ in self._steps("{", "}"):
+            if plain := _PLAIN_KEY.match(self._buffer, self._position):
+                self._position = plain.end()
+                yield plain[1]
+                continue
             if self.peek() != '"':
                 raise self._fault("expected a key", self._position)
             key = self.value()
@@ -90,7 +97,8 @@ class JsonStream:
             raise InputError(f"{self._label} has a value of more than {MAX_VALUE_CHARACTERS:,} characters.")
         more = "" if self._ended else self._file.read(max(_CHUNK, held))
         if more:
-            self._lines_dropped += self._buffer.count("\n", 0, self._position)
+            if "\n" in self._buffer:  # Far quicker than counting, and dbt writes one line.
+                self._lines_dropped += self._buffer.count("\n", 0, self._position)
             self._buffer, self._position = self._buffer[self._position :] + more, 0
         self._ended = not more
         return bool(more)
