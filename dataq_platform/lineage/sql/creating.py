@@ -26,9 +26,7 @@ def create(statement: Tokens, kind: int, session: Session) -> None:
     modifiers = set(statement.words[:kind])
     start = kind + (4 if statement.at(kind + 1, "IF", "NOT", "EXISTS") else 1)
     path, position = statement.path(start)
-    # Oracle's global temporary tables are lasting objects that other scripts use.
-    lasting = session.rules.grammar == "oracle" and "GLOBAL" in modifiers
-    temporary = bool(modifiers & _TEMPORARY or "CACHE" in modifiers) and not lasting
+    temporary = bool(modifiers & _TEMPORARY or "CACHE" in modifiers)
     tail = statement[position:]
     body = _query_start(tail)
     options = tail[:body]

@@ -55,7 +55,8 @@ def _fixed_point(cte: exp.CTE, key: str, scope: Scope) -> Relation:
 
 
 def _mentions(node: exp.Expr, key: str, scope: Scope) -> bool:
-    return any(not table.db and scope.session.name(table).key == key for table in node.find_all(exp.Table))
+    tables = (table for table in node.find_all(exp.Table) if table.db.lower() in ("", "recurring"))
+    return any(scope.session.name(table).key == key for table in tables)
 
 
 def _fields(relation: Relation) -> list[Field]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from dataq_platform.lineage.sql import queries
+from dataq_platform.lineage.sql import queries, sources
 from dataq_platform.lineage.sql.dialects import Name
 from dataq_platform.lineage.sql.relations import (
     NOTHING,
@@ -32,7 +32,12 @@ _UNIT_FIRST = {
     "date_part",
     "timestampadd",
     "datetrunc",
+    "get_format",
 }
+# T-SQL's methods of the xml, hierarchyid and spatial types. Any other `a.f()` is a function in schema `a`.
+_METHODS = re.compile(
+    "(?i:value|query|nodes|exist|tostring|getancestor|getlevel|getdescendant|isdescendantof)|ST[A-Z][a-z]\\w*"
+)
 
 
 def origins(node: object, scope: Scope) -> Origins:
@@ -190,8 +195,8 @@ def _dot(node: exp.Dot, scope: Scope) -> Origins:
 def _receiver(left: exp.Expr, call: exp.Expr, scope: Scope) -> list[Name]:
     """Return the column of a method call such as `name.upper()`, which looks like `schema.function()`."""
     grammar = scope.session.rules.grammar
-    is_xml = grammar == "tsql" and call.name.lower() in ("value", "query", "nodes", "exist")
-    if not (is_xml or grammar == "duckdb") or not isinstance(left, exp.Identifier | exp.Dot):
+    is_method = grammar == "tsql" and _METHODS.fullmatch(call.name)
+    if not (is_method or grammar == "duckdb") or not isinstance(left, exp.Identifier | exp.Dot):
         return []
     steps = list(left.flatten()) if isinstance(left, exp.Dot) else [left]
     return [scope.session.name(s) for s in steps] if all(isinstance(s, exp.Identifier) for s in steps) else []
@@ -232,6 +237,11 @@ def _anonymous(node: exp.Anonymous, scope: Scope) -> Origins:
     function, arguments = node.name.lower(), node.expressions
     if function == "values" and arguments:
         return scope.column([scope.session.rules.name("excluded"), scope.session.name(arguments[0])])
+    # A table passed to a table function, except in Oracle, where TABLE opens a collection.
+    passed = function == "table" and scope.session.rules.grammar != "oracle"
+    if passed and len(arguments) == 1 and isinstance(arguments[0], exp.Column):
+        sources.named(tuple(parts(arguments[0], scope)), scope)
+        return NOTHING
     return origins(arguments[1:] if function in _UNIT_FIRST else arguments, scope)
 
 

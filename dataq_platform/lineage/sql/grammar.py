@@ -8,7 +8,7 @@ from contextlib import suppress
 from sqlglot import exp
 from sqlglot.errors import ParseError
 
-from dataq_platform.lineage.sql import repairs
+from dataq_platform.lineage.sql import misreadings, repairs
 from dataq_platform.lineage.sql.dialects import grammar_of
 from dataq_platform.lineage.sql.limits import MAX_NESTING, Unreadable
 from dataq_platform.lineage.sql.tokens import Tokens
@@ -24,6 +24,7 @@ logging.getLogger("sqlglot").addFilter(lambda _: not getattr(_local, "parsing", 
 
 def parse(statement: Tokens) -> exp.Expr:
     _check_nesting(statement)
+    statement = misreadings.clarified(statement)
     try:
         return _parse(statement)
     except Unreadable as fault:

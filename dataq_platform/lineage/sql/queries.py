@@ -101,6 +101,11 @@ def _items(node: exp.Expr, scope: Scope) -> list[Item]:
     if isinstance(node, exp.Aliases):
         names = [session.name(alias) for alias in node.expressions]
         return list(table_functions.columns(node.this, names, None, scope).items[: len(names)])
+    if isinstance(node, exp.QueryTransform):
+        # A script may make any of its outputs from any of its inputs.
+        value, schema = expressions.origins(node.expressions, scope), node.args.get("schema")
+        outputs = [session.name(c) for c in schema.expressions] if schema else session.dotted("key.value")
+        return [Field(name, value) for name in outputs]
     if (expanded := expressions.expand(node, scope)) is not None:
         return expanded
     if session.rules.grammar == "duckdb" and (many := _over_columns(node, scope)):

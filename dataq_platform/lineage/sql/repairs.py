@@ -24,6 +24,10 @@ _REWRITES = [
         (r"(?:INSERT|UPDATE|DELETE)((?: (?:LOW_PRIORITY|HIGH_PRIORITY|DELAYED|QUICK|IGNORE))+)", ""),
         (r"UPDATE (OR (?:REPLACE|IGNORE|ABORT|FAIL|ROLLBACK))", ""),
         (r"^DELETE (\*) FROM", ""),
+        (rf"(?:FROM|JOIN) {_NAME} (WITH {_GROUP})", ""),
+        (rf"(?:FROM|JOIN|UPDATE|USING|MERGE INTO|,) {_NAME} ((?:SUB)?PARTITION (?:FOR )?\( [^()=]+ \))", ""),
+        (rf"(PARTITION BY {_GROUP}) (?:LEFT|RIGHT|ON)", ""),
+        (r"(?:TRY_)?PARSE \( (?:\S+ ){1,12}?(USING ') \)", ""),
         (r"^DELETE .* (ALL)$", ""),
         (r"(BY POSITION|BY TARGET|ALL BY NAME|SKIP LOCKED|LOCK IN SHARE MODE)", ""),
         (r"(?:INSERT|UPDATE) (BY NAME)", "*"),
@@ -54,7 +58,7 @@ _REWRITES = [
 
 def repair(statement: Tokens) -> Tokens:
     """Drop or simplify every clause that is known to trouble the grammar."""
-    statement = _explicit_unnests(statement)
+    statement = _plain_json_tables(_explicit_unnests(statement))
     text = " ".join(statement.words)
     for pattern, replacement in _REWRITES:
         matches = list(pattern.finditer(text))
@@ -90,6 +94,25 @@ def _explicit_unnests(statement: Tokens) -> Tokens:
                 end = statement.path(start)[1]
                 statement = statement[:start] + "UNNEST(" + statement[start:end] + ")" + statement[end:]
     return statement
+
+
+def _plain_json_tables(statement: Tokens) -> Tokens:
+    """Reduce JSON_TABLE to its document and its columns' names."""
+    for call in reversed(range(len(statement))):
+        if statement.words[call] == "JSON_TABLE" and statement.word(call + 1) == "(":
+            arguments = statement.inside(call + 1)
+            document = arguments[: arguments.find({",", "FORMAT", "COLUMNS"})]
+            plain = statement[: call + 2] + document + ", '$' COLUMNS ("
+            for name in _json_columns(arguments):
+                plain = plain + name + "INT PATH '$',"
+            statement = plain[:-1] + ")" + statement[call + 2 + len(arguments) :]
+    return statement
+
+
+def _json_columns(clause: Tokens) -> list[Tokens]:
+    opening = clause.find({"COLUMNS"}) + 1
+    entries = clause.inside(opening).entries() if clause.word(opening) == "(" else []
+    return [name for e in entries for name in (_json_columns(e) if e.word(0) == "NESTED" else [e[:1]])]
 
 
 def plain_assignments(statement: Tokens) -> Tokens:

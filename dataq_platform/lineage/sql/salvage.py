@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from dataq_platform.lineage.sql import grammar, repairs
+from dataq_platform.lineage.sql import grammar, misreadings, repairs
 from dataq_platform.lineage.sql.limits import Unreadable
 from dataq_platform.lineage.sql.tokens import Tokens
 
@@ -22,7 +22,7 @@ def parse(statement: Tokens, faults: list[Unreadable]) -> exp.Expr:
         first = error
     if first.position is None or statement.words.count("(") != statement.words.count(")"):
         raise first
-    remaining: Tokens | None = repairs.repair(statement)
+    remaining: Tokens | None = repairs.repair(misreadings.clarified(statement))
     for _ in range(_ATTEMPTS):
         if remaining is None:
             break

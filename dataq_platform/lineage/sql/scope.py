@@ -75,6 +75,10 @@ class Scope:
         for length in range(1, len(parts)):
             if source := self.source(parts[:length]):
                 return source.relation.lookup(parts[length])
+        if parts[0].key in self.session.cursors:
+            rows, reads = self.session.cursors[parts[0].key]
+            self.reads.add(reads)
+            return rows.lookup(parts[1])
         if parts[-1].key.lower() in ("nextval", "currval"):
             return NOTHING
         return self._bare(parts[0], certain=not self.session.rules.dotted_fields)

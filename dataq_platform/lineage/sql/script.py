@@ -41,6 +41,8 @@ def parse_script(
 
 
 def _run_script(sql: str, session: Session) -> None:
+    if session.rules.grammar == "mysql":
+        sql = splitting.with_semicolons(sql)
     script, fault = tokenize(sql, session.rules)
     for statement in splitting.statements(script):
         _run_statement(statement, session)

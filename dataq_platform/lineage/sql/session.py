@@ -9,7 +9,7 @@ from sqlglot import exp
 from dataq_platform.lineage.sql.dialects import Name, Rules
 from dataq_platform.lineage.sql.index import TableIndex
 from dataq_platform.lineage.sql.limits import Unreadable
-from dataq_platform.lineage.sql.relations import Table, Write
+from dataq_platform.lineage.sql.relations import Reads, Relation, Table, Write
 
 Path = tuple[Name, ...]
 
@@ -23,6 +23,8 @@ class Session:
     database: Name | None = None
     schemas: list[Name] = field(default_factory=list)
     variables: set[str] = field(default_factory=set)
+    # The rows behind each cursor and each loop's record.
+    cursors: dict[str, tuple[Relation, Reads]] = field(default_factory=dict)
     # Whether the script is in a procedure's body, and in the declarations before its BEGIN.
     procedural: bool = False
     declaring: bool = False

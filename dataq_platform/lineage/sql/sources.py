@@ -53,14 +53,17 @@ def resolve(node: exp.Expr, scope: Scope) -> Source:
     alias, names = alias_of(node, scope.session)
     path: Path = ()
     inner = node.this
-    if location := location_of(node, scope.session):
+    location = location_of(node, scope.session)
+    if calls := node.args.get("rows_from"):
+        relation = table_functions.side_by_side(calls, names, alias, scope)
+    elif location:
         scope.reads.locations.add(location)
         relation = Relation([Rest()]).renamed(names)
     elif path := path_of(node, scope.session):
         if len(path) > 1 and _is_nested(path, scope):
             relation = table_functions.element(scope.column(path), names, alias)
         else:
-            relation, path = _named(path, scope)
+            relation, path = named(path, scope)
             relation = relation.renamed(names)
     elif isinstance(node, exp.Subquery | exp.Values | exp.Select | exp.SetOperation):
         relation = queries.query(node, scope).renamed(names)
@@ -125,10 +128,16 @@ def location_of(node: exp.Expr, session: Session) -> str | None:
         return None
     by_format = node.db.lower() in _FORMATS and "/" in this.name
     by_ending = session.rules.grammar == "duckdb" and not node.db and _FILE.search(this.name)
-    return this.name if by_format or by_ending else None
+    by_path = not node.db and ("://" in this.name or this.name.startswith(("/", "dbfs:/")))
+    # A leading slash is no sign elsewhere: SAP's tables are named like `/BIC/ORDERS`.
+    by_path &= session.rules.grammar in ("databricks", "spark")
+    return this.name if by_format or by_ending or by_path else None
 
 
-def _named(path: Path, scope: Scope) -> tuple[Relation, Path]:
+def named(path: Path, scope: Scope) -> tuple[Relation, Path]:
+    if len(path) == 2 and path[0].key == "recurring" and path[1].key in scope.ctes:
+        # DuckDB's name for all the rows so far of a recursive CTE.
+        path = path[1:]
     if len(path) == 1 and (cte := scope.ctes.get(path[0].key)):
         scope.reads.add(cte.reads)
         return cte.relation, path

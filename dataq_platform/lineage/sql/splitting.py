@@ -1,5 +1,6 @@
 """Where each statement of a script starts and ends."""
 
+import re
 from collections.abc import Iterator
 
 from dataq_platform.lineage.sql.tokens import Tokens
@@ -13,6 +14,14 @@ _STARTERS = _MAIN | {
 # No statement starts straight after one of these.
 _JOINERS = {"UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "FOR", "THEN", "OR", ",", ".", "@", "#", "WITH"}
 _JOINERS |= {"GRANT", "DENY", "REVOKE", "AFTER", "OF", "BULK"}
+_DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t\r]*$", re.IGNORECASE | re.MULTILINE)
+
+
+def with_semicolons(sql: str) -> str:
+    """Undo the MySQL client's DELIMITER command, keeping every line in its place."""
+    first, *rest = _DELIMITER.split(sql)
+    parts = (text.replace(mark, ";") for mark, text in zip(rest[::2], rest[1::2], strict=True))
+    return first + "".join(parts)
 
 
 def statements(script: Tokens) -> Iterator[Tokens]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dataq_platform.lineage.sql import altering, creating, dml, filling, transfers
+from dataq_platform.lineage.sql import altering, creating, dml, filling, flows, transfers
 from dataq_platform.lineage.sql.limits import Unreadable
 from dataq_platform.lineage.sql.relations import Reads
 from dataq_platform.lineage.sql.session import Session
@@ -31,6 +31,7 @@ _OBJECTS |= {
     "PUBLICATION",
     "MACRO",
     "MODEL",
+    "FLOW",
     "ON",
     "AS",
     "FOR",
@@ -65,6 +66,8 @@ def _create(statement: Tokens, session: Session) -> Remainder:
         creating.create(statement, position, session)
     elif kind in ("PROCEDURE", "PROC"):
         return _procedure(statement[position:], session)
+    elif kind == "FLOW":
+        return flows.flow(statement)
     elif kind in ("TASK", "PIPE"):
         return statement[statement.find({"AS"}) + 1 :]
     elif kind == "STREAM" and statement.word((on := statement.find({"ON"})) + 1) in ("TABLE", "VIEW"):
@@ -127,12 +130,20 @@ def _begin(statement: Tokens, session: Session) -> Remainder:
 def _branch(statement: Tokens, session: Session) -> Remainder:
     body = statement.find({"THEN", "DO", "LOOP"}, 1)
     if statement.word(0) == "FOR" and len(statement) > 1:
-        session.variables.add(statement.name(1).key)
-    if statement.at(2, "IN", "SELECT"):
-        dml.read_subqueries(statement[:0] + "(" + statement[3:body] + ")", session)
-    else:
-        dml.read_subqueries(statement[:body], session)
+        record, rows = statement.name(1).key, statement[3:body]
+        session.variables.add(record)
+        if rows.word(rows.skip(0, {"("})) in ("SELECT", "WITH"):
+            _cursor(record, rows, session)
+            return statement[body + 1 :]
+        if rows and rows.name(0).key in session.cursors:
+            session.cursors[record] = session.cursors[rows.name(0).key]
+    dml.read_subqueries(statement[:body], session)
     return statement[body + 1 :]
+
+
+def _cursor(name: str, query: Tokens, session: Session) -> None:
+    session.cursors[name] = dml.rows_of(query, session)
+    filling.begin(None, session.cursors[name][1], session)
 
 
 def _declare(statement: Tokens, session: Session) -> Remainder:
@@ -147,13 +158,17 @@ def _declare(statement: Tokens, session: Session) -> Remainder:
         session.declaring |= (
             statement.word(0) == "DECLARE"
             and session.rules.grammar in ("postgres", "oracle", "snowflake", "redshift")
-            and "CURSOR" not in statement.words
+            and ("CURSOR" not in statement.words or session.rules.grammar in ("oracle", "snowflake"))
         )
         start = statement.skip(1, {"OR", "REPLACE", "VARIABLE", "VAR"})
         session.variables.update(
             entry.name(0).key for entry in statement[start : statement.find({"SELECT"})].entries()
         )
     query = statement.find({"SELECT"})
+    if "CURSOR" in statement.words[1:3] and query < len(statement):
+        name = statement.name(statement.skip(1, {"CURSOR"}))
+        _cursor(name.key, statement[statement.find({"FOR", "IS"}) + 1 :], session)
+        return None
     dml.read_subqueries(
         statement[:0] + "(" + statement[query:] + ")" if query < len(statement) else statement, session
     )
@@ -220,6 +235,7 @@ _HANDLERS: dict[str, Callable[[Tokens, Session], Remainder]] = {
     "DO": _do,
     "EXPLAIN": _explain,
     "PREPARE": lambda statement, _: statement[statement.find({"AS"}) + 1 :],
+    **dict.fromkeys(("APPLY", "AUTO"), lambda statement, _: flows.changes(statement)),
     **dict.fromkeys(("DECLARE", "LET"), _declare),
     **dict.fromkeys(("EXEC", "EXECUTE"), _execute),
     **dict.fromkeys(("IF", "ELSIF", "ELSEIF", "WHILE", "FOR", "WHEN", "EXCEPTION", "CASE"), _branch),

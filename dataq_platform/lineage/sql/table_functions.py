@@ -57,8 +57,20 @@ def columns(call: exp.Expr, names: list[Name], alias: Name | None, scope: Scope)
     usual = [Field(scope.session.rules.name(name), value) for name in _COLUMNS.get(function, "").split()]
     if usual:
         return Relation([*usual, Rest(fixed=value, weak=True)] if "explode" in function else usual)
+    if scope.session.rules.grammar == "oracle" and value:
+        return Relation(
+            [Field(scope.session.rules.name("column_value"), value), Rest(fixed=value, weak=True)]
+        )
     is_scalar = isinstance(call, exp.Column | exp.GenerateSeries) or scope.session.rules.row_values
     return element(value, [], alias) if is_scalar else Relation([Rest(fixed=value, weak=bool(value))])
+
+
+def side_by_side(entries: list[exp.Expr], names: list[Name], alias: Name | None, scope: Scope) -> Relation:
+    """Resolve `ROWS FROM (f(a), g(b))`."""
+    values = [expressions.origins(e.this if isinstance(e, exp.Table) else e, scope) for e in entries]
+    if len(names) == len(values):
+        return Relation([Field(name, value) for name, value in zip(names, values, strict=True)])
+    return element(NOTHING.union(*values), names, alias)
 
 
 def element(value: Origins, names: list[Name], alias: Name | None) -> Relation:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
@@ -21,6 +22,12 @@ _OPAQUE = {kind: STRING for kind in TokenType if kind.name.endswith("STRING")} |
     TokenType.IDENTIFIER: QUOTED
 }
 _local = threading.local()
+# Ordinary strings, names and comments are matched too, so that a `q'` within one is left alone.
+_ORACLE_QUOTES = re.compile(
+    r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(?:\*/|\Z)"""
+    r"|(?<![\w$#])n?q'(?:\[(.*?)\]'|\{(.*?)\}'|\((.*?)\)'|<(.*?)>'|([^\s\[{(<])(.*?)\5'|.*)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +163,8 @@ class Tokens:
 
 def tokenize(sql: str, rules: Rules) -> tuple[Tokens, Unreadable | None]:
     """Return the tokens of a script. If it breaks off, return those of its whole statements and the fault."""
+    if rules.grammar == "oracle" and ("q'" in sql or "Q'" in sql):
+        sql = _ORACLE_QUOTES.sub(_ordinary_string, sql)
     tokenizer = _tokenizer(rules.grammar)
     fault = None
     try:
@@ -169,6 +178,11 @@ def tokenize(sql: str, rules: Rules) -> tuple[Tokens, Unreadable | None]:
             tokens.pop()
     words = [_OPAQUE.get(token.token_type) or token.text.upper() for token in tokens]
     return Tokens(tokens, words, sql, rules), fault
+
+
+def _ordinary_string(match: re.Match[str]) -> str:
+    """Respell Oracle's `q'[it's]'`, which the tokenizer does not know."""
+    return "'" + match[match.lastindex].replace("'", "''") + "'" if match.lastindex else match[0]
 
 
 def _tokenizer(grammar: str) -> Tokenizer:

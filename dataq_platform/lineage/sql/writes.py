@@ -40,13 +40,18 @@ def modify(node: exp.Insert | exp.Update | exp.Delete | exp.Merge, scope: Scope)
     if write.reads is scope.reads:
         write.reads = Reads()
         write.reads.add(scope.reads)
-    if target.relation.table:
-        scope.reads.tables.add(target.relation.table)
     for row in ("inserted", "deleted", "old", "new"):
         scope.add(Source((scope.session.rules.name(row),), target.relation, qualified_only=True))
-    if output:
-        _insert(output, scope.child())
-    return queries.project(returning.expressions if returning else [], scope)
+    copied = list(_insert(output, scope.child())[1].columns.values()) if output else []
+    rows = queries.project(returning.expressions if returning else [], scope)
+    # A MERGE may return only what came in.
+    returned = {table for table, _ in rows.origins().union(*copied)}
+    table = target.relation.table
+    if table and (not isinstance(node, exp.Merge) or table in returned or rows.rests or not returned):
+        scope.reads.tables.add(table)
+    elif table and table not in write.reads.tables:
+        scope.reads.tables.discard(table)
+    return rows
 
 
 def _select(node: exp.Expr, scope: Scope) -> None:
