@@ -98,7 +98,3 @@ class MarquezSource(Model):
 LineageSourceConfig = Annotated[
     DbtSource | SqlSource | EventSource | MarquezSource, Field(discriminator="type")
 ]
-
-
-class OpenLineageSettings(Model):
-    """The events that DataQ emits and receives."""
