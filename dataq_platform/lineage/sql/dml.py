@@ -38,6 +38,8 @@ def run(statement: Tokens, session: Session) -> None:
         name = statement[:0] + "_rows" if statement.word(end) == "SET" else statement[end : end + 1]
         rest = statement[statement.find({"SET"}) :]
         statement = statement[:0] + "WITH" + name + "AS" + statement[1:end] + "UPDATE" + name + rest
+    if statement.at(0, "INSERT", "INTO", "(", "SELECT"):
+        statement = _plain_insert(statement)
     tree = salvage.parse(_table_as_select(statement), session.faults)
     if output:
         tree.meta["output"] = grammar.parse(output)
@@ -88,6 +90,16 @@ def _from_first(statement: Tokens) -> list[Tokens]:
         cut = branch.find(clauses | {"CLUSTER BY", "DISTRIBUTE BY", "WINDOW"}, branch.find({"SELECT"}))
         branches.append(statement[:start] + branch[:cut] + statement[start : inserts[0]] + branch[cut:])
     return branches
+
+
+def _plain_insert(statement: Tokens) -> Tokens:
+    """Turn Oracle's `INSERT INTO (SELECT a FROM t)` into `INSERT INTO t (a)`."""
+    view = statement.inside(2)
+    clause = view.find({"FROM"})
+    insert = statement[:2] + view[clause + 1 : view.path(clause + 1)[1]]
+    if view.word(clause - 1) != "*":
+        insert = insert + "(" + view[1:clause] + ")"
+    return insert + statement[len(view) + 4 :]
 
 
 def _plain_delete(statement: Tokens) -> Tokens:

@@ -28,12 +28,20 @@ def _modifiers(statement: Tokens, verb: int) -> Tokens:
         return statement
     statement = statement[: verb + 1] + statement[statement.skip(verb + 1, _MODIFIERS) :]
     if statement.words[verb] == "DELETE":
+        if statement.word(verb + 1) == "FROM" and _lists_targets(statement[verb + 2 :]):
+            using = statement.find({"USING"}, verb)
+            statement = statement[: verb + 1] + statement[verb + 2 : using] + "FROM" + statement[using + 1 :]
         # A table to delete from may be written `t.*`.
         tables = statement.find({"FROM", "USING", "WHERE"}, verb + 2)
         for position in reversed(range(verb, tables)):
             if statement.at(position, ".", "*"):
                 statement = statement[:position] + statement[position + 2 :]
     return statement
+
+
+def _lists_targets(tables: Tokens) -> bool:
+    """Say whether this is the `a, b USING …` of a DELETE from several tables."""
+    return tables.find({","}) < tables.find({"USING"}) < len(tables)
 
 
 def _json_call(statement: Tokens, call: int) -> Tokens:

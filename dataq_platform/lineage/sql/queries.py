@@ -114,6 +114,8 @@ def _items(node: exp.Expr, scope: Scope) -> list[Item]:
         # An assignment to a variable returns no column.
         expressions.origins(node.expression, scope)
         return []
+    if session.rules.grammar == "tsql" and isinstance(node, exp.EQ) and node.this.is_string:
+        return [Field(session.name(node.this), expressions.origins(node.expression, scope))]
     return [Field(_implied_name(node, scope), expressions.origins(node, scope))]
 
 

@@ -32,6 +32,7 @@ _OBJECTS |= {
     "MACRO",
     "MODEL",
     "FLOW",
+    "EVENT",
     "ON",
     "AS",
     "FOR",
@@ -66,6 +67,8 @@ def _create(statement: Tokens, session: Session) -> Remainder:
         creating.create(statement, position, session)
     elif kind in ("PROCEDURE", "PROC"):
         return _procedure(statement[position:], session)
+    elif kind == "EVENT":
+        return statement[statement.find({"DO"}) + 1 :]
     elif kind == "FLOW":
         return flows.flow(statement)
     elif kind in ("TASK", "PIPE"):

@@ -94,8 +94,27 @@ def _unnest(call: exp.Unnest, names: list[Name], alias: Name | None, scope: Scop
     items: list[Item]
     if len(arrays) > 1 and len(names) == len(arrays):
         items = [Field(name, origins) for name, origins in zip(names, arrays, strict=True)]
+    elif fields := _written_rows(call, names, scope):
+        items = [*fields, Field(alias, value)] if alias and not names else list(fields)
     else:
         items = list(element(value, names, alias).items)
     if isinstance(position := call.args.get("offset"), exp.Expr):
         items.append(Field(scope.session.name(position), value))
     return Relation(items)
+
+
+def _written_rows(call: exp.Unnest, names: list[Name], scope: Scope) -> list[Field]:
+    """Resolve `UNNEST([STRUCT(a AS x, b AS y), (c, d)])` field by field, else return nothing."""
+    array = call.expressions[0] if len(call.expressions) == 1 else None
+    rows = array.expressions if isinstance(array, exp.Array) else []
+    if not rows or not all(
+        isinstance(row, exp.Struct | exp.Tuple) or row.name.lower() == "row" for row in rows
+    ):
+        return []
+    cells = list(zip(*(row.expressions for row in rows), strict=False))
+    if not names and scope.session.rules.grammar == "bigquery":
+        named = (cell for cell in rows[0].expressions if isinstance(cell, exp.PropertyEQ | exp.Column))
+        names = [scope.session.name(cell) for cell in named]
+    if len(names) != len(cells):
+        return []
+    return [Field(n, expressions.origins(list(c), scope)) for n, c in zip(names, cells, strict=True)]
