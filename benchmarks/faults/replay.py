@@ -101,6 +101,9 @@ def replay(
     read_package("airlines.csv").write_parquet(folder / "airlines.parquet")
 
     project, days = Project(folder / "dataq.yaml"), {}
+    with project.database.connection() as db:  # Nothing here is timed or kept.
+        db.execute("ALTER SYSTEM SET fsync = off")
+        db.execute("SELECT pg_reload_conf()")
     goes_on = {day for fault in faults for day in list(fault.days)[1:]}
 
     def next_day(label: str) -> None:

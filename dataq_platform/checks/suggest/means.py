@@ -15,7 +15,7 @@ from dataq_platform.checks.suggest.proposal import Proposal
 from dataq_platform.connections.dialect import cast
 
 _DAYS, _ROWS_A_DAY, _DISTINCT = 14, 100, 50
-_STEADY = 0.1
+_STEADY = 0.15
 """How far any day's mean may lie from the usual one."""
 _ROOM = 0.2
 
@@ -40,7 +40,7 @@ def means(subject: Subject, seen: Profile) -> Iterator[Proposal]:
         if len(daily) < _DAYS or None in daily or not (usual := median(daily)):
             continue
         if (spread := max(abs(mean / usual - 1) for mean in daily)) <= _STEADY:
-            room = max(_ROOM, 3 * spread)
+            room = max(_ROOM, 2 * spread)
             low, high = (_short(usual * factor) for factor in (1 - room, 1 + room))
             check = {
                 "kind": "statistic",
