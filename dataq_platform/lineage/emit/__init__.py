@@ -1,0 +1,1 @@
+"""DataQ's own OpenLineage events. `events`, `facets` and `transports` import the client, so import them late."""

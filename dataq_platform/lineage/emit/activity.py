@@ -1,0 +1,43 @@
+"""What is emitted: something that ran, and what the catalog knows around it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.lineage.edge import Edge
+from dataq_platform.results.result import Result
+
+Columns = tuple[tuple[str, str | None], ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Activity:
+    """A materialization or a suite run that has ended. Each is one OpenLineage run."""
+
+    job: str
+    key: str
+    """Tells it from the job's other runs."""
+    asset: AssetId
+    """What it wrote or, with `checks`, what it read."""
+    checks: bool = False
+    started_at: datetime
+    ended_at: datetime
+    dagster_run: str | None = None
+    partition: str | None = None
+    error: str | None = None
+    results: tuple[Result, ...] = ()
+    columns: Columns = ()
+    rows: int | None = None
+    version: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """What the catalog holds of one asset."""
+
+    columns: Columns = ()
+    other_names: tuple[AssetId, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    """Those that Dagster gave into it, of tables and of columns."""
+    location: AssetId | None = None
+    """The folder of a lake table's files."""
