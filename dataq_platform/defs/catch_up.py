@@ -2,12 +2,17 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import dagster as dg
 
+from dataq_platform.actions.dagster_dbt import counted_once
+from dataq_platform.actions.emit_events import emit
+from dataq_platform.actions.join_tables import join_due, join_tables, store_claims
 from dataq_platform.actions.reconcile import reconcile
 from dataq_platform.actions.record import record
 from dataq_platform.actions.retire import retire_missing, sync_suites
+from dataq_platform.actions.send_events import send_events
 from dataq_platform.catalog.lookup import find_identity
 from dataq_platform.defs.digest import Digest, digest
 from dataq_platform.defs.events import PAGE, EventStream, Kind, fetch
@@ -18,18 +23,18 @@ from dataq_platform.lineage.runs import store_runs
 from dataq_platform.results.history import only_unjudged
 from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
-from dataq_platform.state.database import Connection
+from dataq_platform.state.database import Connection, Database
 
 _RUNS_WATCHED = 50
 
 
 def register_location(graph: Graph, location: str) -> None:
     """Store this location's assets and edges, and retire the checks that it no longer has."""
-    project, reading = graph.project, graph.reading()
+    project = graph.project
     names = graph.identities({key.asset_key for key in graph.assets.asset_check_keys})
     checks = {(names[key.asset_key], key.name) for key in graph.assets.asset_check_keys}
     with project.database.write() as db:
-        reconcile(db, [reading])
+        graph.store(db)
         sync_suites(db, project)
         retire_missing(db, [f"dagster:{location}"], checks, before=project.loaded_at)
 
@@ -43,7 +48,18 @@ def catch_up(stream: EventStream, graph: Graph, seconds: float = float("inf")) -
     stream.raise_floors(floors, began)
     while _take_up_history(stream, graph) and time.monotonic() < deadline:
         pass
+    _join_new_tables(stream.database)
+    send_events(graph.project)
     return taken
+
+
+def _join_new_tables(database: Database) -> None:
+    """Another source may have described a table that one of Dagster's assets says it is."""
+    with database.connection() as db:
+        due = join_due(db)
+    if due:
+        with database.write() as db:
+            join_tables(db)
 
 
 def _take(stream: EventStream, graph: Graph, after: dict[str, int], deadline: float) -> int:
@@ -55,6 +71,7 @@ def _take(stream: EventStream, graph: Graph, after: dict[str, int], deadline: fl
             with stream.database.write() as db:
                 stream.mark_taken(db, records, after)
                 _apply(db, graph, found, alert=True)
+                emit(db, graph.project, found.activities)
         taken += len(records)
         if not more or time.monotonic() > deadline:
             return taken
@@ -62,9 +79,11 @@ def _take(stream: EventStream, graph: Graph, after: dict[str, int], deadline: fl
 
 def _apply(db: Connection, graph: Graph, found: Digest, *, alert: bool) -> None:
     reconcile(db, found.readings)
+    store_claims(db, found.claims, whole=False)
+    join_tables(db)
     store_runs(db, found.runs)
-    results = sorted([*found.results, *worth_recording(db, found.plumbing)], key=lambda result: result.at)
-    record(db, graph.project.config, results, alert=alert)
+    results = [*counted_once(db, found.results), *worth_recording(db, found.plumbing)]
+    record(db, graph.project.config, sorted(results, key=lambda result: result.at), alert=alert)
 
 
 def _take_up_history(stream: EventStream, graph: Graph) -> bool:
@@ -87,9 +106,7 @@ def _take_up_history(stream: EventStream, graph: Graph) -> bool:
         left = left | {"before": records[-1].storage_id} if len(records) == PAGE else {}
     found = digest(stream.instance, graph, records)
     with stream.database.write() as db:
-        _apply(
-            db, graph, Digest(only_unjudged(db, found.results), [], found.readings, found.runs), alert=False
-        )
+        _apply(db, graph, replace(found, results=only_unjudged(db, found.results), plumbing=[]), alert=False)
         write_bookmark(db, name, left)
     return bool(left)
 

@@ -2,27 +2,36 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
 import dagster as dg
 
+from dataq_platform.actions.dagster_asset import DagsterAsset, TableClaim
+from dataq_platform.actions.dagster_dbt import as_dbt_test
+from dataq_platform.actions.lake_query_lineage import RELATION_SQL, SQL, Derived, LakeQueries
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.naming import stored_form
+from dataq_platform.defs.activities import Activities, event_time
 from dataq_platform.defs.events import Kind
 from dataq_platform.defs.failures import CHECK_STEP, MATERIALIZATION, RunLog
 from dataq_platform.defs.graph import Graph
+from dataq_platform.defs.metadata import from_materialization
 from dataq_platform.defs.partitions import plain
 from dataq_platform.defs.suites import RESULTS
+from dataq_platform.errors import InputError
 from dataq_platform.incidents.system import system_result
 from dataq_platform.lineage.edge import Reading
+from dataq_platform.lineage.emit.activity import Activity
 from dataq_platform.lineage.runs import AssetRun
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
 from dataq_platform.results.times import now
+
+_ODD = (InputError, ValueError, LookupError, TypeError, AttributeError)
 
 
 @dataclass
@@ -32,6 +41,8 @@ class Digest:
     """About check steps and the sensor itself. A pass among these matters only if it ends a failure."""
     readings: list[Reading] = field(default_factory=list)
     runs: list[AssetRun] = field(default_factory=list)
+    claims: dict[AssetId, TableClaim] = field(default_factory=dict)
+    activities: list[Activity] = field(default_factory=list)
 
 
 def digest(instance: dg.DagsterInstance, graph: Graph, records: Sequence[dg.EventLogRecord]) -> Digest:
@@ -39,53 +50,82 @@ def digest(instance: dg.DagsterInstance, graph: Graph, records: Sequence[dg.Even
     for record in records:
         try:
             reader.take(record)
-        except (
-            ValueError,
-            KeyError,
-            TypeError,
-            AttributeError,
-        ) as error:  # One odd event must not stop the rest.
-            problem = f"Event {record.storage_id} of run {record.run_id} could not be read: {error!r}"
-            sensor = graph.plain_identity(dg.AssetKey(["dataq", "events"]))
-            reader.found.plumbing.append(
-                system_result(sensor, "dataq:unreadable", problem, id=str(record.storage_id))
-            )
-    return reader.found
-
-
-def _time(timestamp: float) -> datetime:
-    # Another machine's clock may be ahead, and `record()` refuses the future.
-    return min(datetime.fromtimestamp(timestamp, UTC), now())
+        except _ODD as error:  # One odd event must not stop the rest.
+            reader.complain(record, repr(error))
+    return replace(reader.found, activities=reader.activities.found)
 
 
 class _Reader:
     def __init__(self, instance: dg.DagsterInstance, graph: Graph) -> None:
         self.instance, self.graph, self.found = instance, graph, Digest()
         self.run = cache(lambda run_id: RunLog(instance, run_id))
-        self.names: dict[dg.AssetKey, AssetId] = {}
+        self.names: dict[str, AssetId] = {}
+        self.described: set[str] = set()
+        self.queries = LakeQueries(graph.project)
+        self.activities = Activities(instance, self.run)
+
+    def complain(self, record: dg.EventLogRecord, why: str) -> None:
+        problem = f"Event {record.storage_id} of run {record.run_id} could not be read: {why}"
+        sensor = self.graph.plain_identity(dg.AssetKey(["dataq", "events"]))
+        self.found.plumbing.append(
+            system_result(sensor, "dataq:unreadable", problem, id=str(record.storage_id))
+        )
+
+    def learn(self, keys: Collection[str]) -> None:
+        """A name that cannot be stored is refused here, where it costs one event and not the whole page."""
+        found = self.graph.names([key for key in keys if key not in self.names])
+        self.names |= {key: stored_form(name) for key, name in found.items()}
 
     def name(self, key: dg.AssetKey) -> AssetId:
-        if key not in self.names:
-            self.names |= self.graph.identities([key])
-            described = Description(self.names[key], dagster_key=key.to_user_string())
+        spelled = key.to_user_string()
+        if spelled not in self.described:
+            self.learn([spelled])
+            self.described.add(spelled)
+            described = Description(self.names[spelled], dagster_key=spelled)
             self.found.readings.append(Reading("dagster", assets=(described,), complete=False))
-        return self.names[key]
+        return self.names[spelled]
 
     def take(self, record: dg.EventLogRecord) -> None:
         entry = record.event_log_entry
         event = entry.get_dagster_event()
         if entry.asset_materialization:
-            self.materialization(entry, entry.asset_materialization)
+            self.materialization(record, entry.asset_materialization)
         elif event.event_type is Kind.ASSET_CHECK_EVALUATION:
             self.evaluation(record, event.asset_check_evaluation_data)
         else:
             self.failure(entry)
 
-    def materialization(self, entry: dg.EventLogEntry, event: dg.AssetMaterialization) -> None:
-        run, at = self.run(entry.run_id), _time(entry.timestamp)
-        asset, reading = self.graph.read_materialization(event, run.location)
-        self.names[event.asset_key] = asset
-        self.found.readings.append(reading)
+    def lineage(
+        self, record: dg.EventLogRecord, event: dg.AssetMaterialization
+    ) -> tuple[AssetId, DagsterAsset]:
+        said, problem = from_materialization(event, self.graph.project.root)
+        self.learn(said.mentioned())
+        asset = said.identity or self.names[said.key]
+        try:
+            derived = self.derive(event, asset, [name for name, _ in said.columns])
+        except _ODD as error:
+            derived, problem = Derived(whole=False), repr(error)
+        if problem:
+            self.complain(record, problem)
+        # An event that was reported without a run says nothing of inputs.
+        whole = "dagster/code_version" in (event.tags or {}) and not problem
+        location = self.run(record.run_id).location
+        self.found.readings += self.graph.readings(said, self.names, location, derived, whole=whole)
+        self.names[said.key] = asset
+        if said.claim != TableClaim():
+            self.found.claims[asset] = said.claim
+        return asset, said
+
+    def derive(self, event: dg.AssetMaterialization, asset: AssetId, columns: list[str]) -> Derived:
+        sql = plain(event.metadata.get(SQL) or event.metadata.get(RELATION_SQL))
+        if not isinstance(sql, str) or asset.namespace != self.graph.project.config.lake_namespace:
+            return Derived()
+        return self.queries.derive(sql, asset, columns, of_relation=SQL not in event.metadata)
+
+    def materialization(self, record: dg.EventLogRecord, event: dg.AssetMaterialization) -> None:
+        entry = record.event_log_entry
+        run, at = self.run(entry.run_id), event_time(entry.timestamp)
+        asset, said = self.lineage(record, event)
         run_id = entry.run_id or None
         self.found.results.append(
             system_result(
@@ -98,11 +138,7 @@ class _Reader:
                 partition=event.partition,
             )
         )
-        code, schema = (
-            (event.tags or {}).get("dagster/code_version"),
-            plain(event.metadata.get("dagster/column_schema")),
-        )
-        columns = [(column.name, column.type) for column in getattr(schema, "columns", ())]
+        code, columns = (event.tags or {}).get("dagster/code_version"), list(said.columns)
         started = run.step_starts.get(entry.step_key or "")
         self.found.runs.append(
             AssetRun(
@@ -111,7 +147,7 @@ class _Reader:
                 run_id=run_id or f"reported:{entry.timestamp}",
                 succeeded=True,
                 ended_at=at,
-                started_at=_time(started) if started else None,
+                started_at=event_time(started) if started else None,
                 partition=event.partition,
                 code_version=None
                 if code == run_id
@@ -119,10 +155,11 @@ class _Reader:
                 schema_version=hashlib.sha256(repr(columns).encode()).hexdigest()[:12] if columns else None,
             )
         )
+        self.activities.materialized(entry, asset, said.columns)
 
     def evaluation(self, record: dg.EventLogRecord, evaluation: dg.AssetCheckEvaluation) -> None:
         entry, asset = record.event_log_entry, self.name(evaluation.asset_key)
-        at, in_run = _time(entry.timestamp), {"dagster": True} if entry.run_id else {}
+        at, in_run = event_time(entry.timestamp), {"dagster": True} if entry.run_id else {}
         if entry.step_key:
             self.found.plumbing.append(
                 system_result(
@@ -137,30 +174,38 @@ class _Reader:
             )
         if RESULTS in evaluation.metadata:
             own = map(Result.from_saved, plain(evaluation.metadata[RESULTS]))
-            self.found.results += [
-                replace(r, at=min(r.at, now()), details={**r.details, **in_run}) for r in own
-            ]
-            return
+            results = [replace(r, at=min(r.at, now()), details={**r.details, **in_run}) for r in own]
+        else:
+            results = [self.foreign_result(record, evaluation, asset, in_run)]
+        self.found.results += results
+        self.activities.checked(entry, results)
+
+    def foreign_result(
+        self,
+        record: dg.EventLogRecord,
+        evaluation: dg.AssetCheckEvaluation,
+        asset: AssetId,
+        details: dict[str, bool],
+    ) -> Result:
+        entry = record.event_log_entry
         metadata = {name: plain(value) for name, value in evaluation.metadata.items()}
         failed = Status.WARN if evaluation.severity is dg.AssetCheckSeverity.WARN else Status.FAIL
-        self.found.results.append(
-            Result(
-                id=f"{record.storage_id}@{entry.timestamp}",
-                at=at,
-                suite=f"dagster:{self.run(entry.run_id).location}",
-                run_id=entry.run_id or None,
-                asset=asset,
-                check=evaluation.check_name[:500],
-                status=Status.PASS if evaluation.passed else failed,
-                metric=_number(metadata, "dataq/metric", "metric"),
-                failing_rows=int(rows)
-                if (rows := _number(metadata, "dagster_dbt/failed_row_count", "failing_rows")) is not None
-                else None,
-                partition=evaluation.partition or self.checked_partition(entry.run_id, evaluation),
-                message=evaluation.description,
-                details=in_run,
-            )
+        rows = _number(metadata, "dagster_dbt/failed_row_count", "failing_rows")
+        result = Result(
+            id=f"{record.storage_id}@{entry.timestamp}",
+            at=event_time(entry.timestamp),
+            suite=f"dagster:{self.run(entry.run_id).location}",
+            run_id=entry.run_id or None,
+            asset=asset,
+            check=evaluation.check_name[:500],
+            status=Status.PASS if evaluation.passed else failed,
+            metric=_number(metadata, "dataq/metric", "metric"),
+            failing_rows=None if rows is None else int(rows),
+            partition=evaluation.partition or self.checked_partition(entry.run_id, evaluation),
+            message=evaluation.description,
+            details=details,
         )
+        return as_dbt_test(result, metadata)
 
     def checked_partition(self, run_id: str, evaluation: dg.AssetCheckEvaluation) -> str | None:
         """Return the partition of the materialization that a check looked at."""
@@ -176,7 +221,7 @@ class _Reader:
 
     def failure(self, entry: dg.EventLogEntry) -> None:
         for loss in self.run(entry.run_id).losses(entry):
-            asset, at = self.name(loss.key), _time(loss.timestamp)
+            asset, at = self.name(loss.key), event_time(loss.timestamp)
             result = system_result(
                 asset,
                 loss.check,
@@ -188,6 +233,7 @@ class _Reader:
             )
             kept = self.found.results if loss.check == MATERIALIZATION else self.found.plumbing
             kept.append(replace(result, details={"dagster": True}))
+            self.activities.lost(entry, loss, asset)
             if loss.check == MATERIALIZATION:
                 self.found.runs.append(
                     AssetRun(

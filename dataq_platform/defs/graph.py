@@ -1,23 +1,32 @@
 """Dagster's assets as DataQ's: their identities, and the edges between them."""
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 
+from dataq_platform.actions.dagster_asset import ASSET as ASSET
+from dataq_platform.actions.dagster_asset import DagsterAsset
+from dataq_platform.actions.dagster_graph import (
+    OTHER,
+    OWN,
+    last_seen_as,
+    parents_scope,
+    plain_identity,
+    store_graph,
+    written_scope,
+)
+from dataq_platform.actions.lake_query_lineage import Derived
 from dataq_platform.actions.project import Project
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
-from dataq_platform.catalog.lookup import by_dagster_key
 from dataq_platform.defs.io_manager import DuckLakeIOManager
-from dataq_platform.defs.partitions import plain
+from dataq_platform.defs.metadata import from_definition
 from dataq_platform.errors import InputError
 from dataq_platform.lake.names import TableName
 from dataq_platform.lineage.edge import Edge, Reading
-
-ASSET = "dataq/asset"
-"""Metadata that gives an asset's identity, as `NAMESPACE#NAME`."""
-_INPUT_TAG = "dagster/input_data_version/"
+from dataq_platform.state.database import Connection
 
 
 def lake_tables(definitions: dg.Definitions) -> dict[dg.AssetKey, TableName]:
@@ -46,11 +55,6 @@ def _stored_keys(assets: Any, resources: Mapping[str, Any]) -> Iterator[dg.Asset
                     yield key
 
 
-def declared_identity(metadata: Mapping[str, Any]) -> AssetId | None:
-    namespace, _, name = str(plain(metadata.get(ASSET, ""))).partition("#")
-    return AssetId(namespace, name) if namespace and name else None
-
-
 class Graph:
     """This code location's assets, and the identity of any asset key."""
 
@@ -61,69 +65,63 @@ class Graph:
             assets=list(self.assets.assets_defs), resources=repository.get_top_level_resources()
         )
         self.tables = lake_tables(held)
-        self._own = {key: project.lake.asset(table) for key, table in self.tables.items()}
-        for node in self.assets.asset_nodes:
-            if declared := declared_identity(node.metadata):
-                self._own[node.key] = declared
+        self.origin = f"dagster:{project.config.project}"
+        self._defined = [from_definition(node, project.root) for node in self.assets.asset_nodes]
+        self._own = {key.to_user_string(): project.lake.asset(table) for key, table in self.tables.items()}
+        self._own |= {asset.key: asset.identity for asset in self._defined if asset.identity}
 
     def defines(self, key: dg.AssetKey) -> bool:
         return self.assets.has(key) and self.assets.get(key).is_executable
 
     def identities(self, keys: Collection[dg.AssetKey]) -> dict[dg.AssetKey, AssetId]:
+        names = self.names({key.to_user_string() for key in keys})
+        return {key: names[key.to_user_string()] for key in keys}
+
+    def names(self, keys: Collection[str]) -> dict[str, AssetId]:
         """Name keys by this location's definitions, else as they were last seen, else as plain Dagster assets."""
-        foreign = [key.to_user_string() for key in keys if key not in self._own]
-        seen = {}
-        if foreign:
+        names = {key: self._own[key] for key in keys if key in self._own}
+        if foreign := [key for key in keys if key not in names]:
             with self.project.database.connection() as db:
-                seen = by_dagster_key(db, foreign)
-        return {
-            key: self._own.get(key) or seen.get(key.to_user_string()) or self.plain_identity(key)
-            for key in keys
-        }
+                names |= last_seen_as(db, self.project, foreign)
+        return names
 
     def plain_identity(self, key: dg.AssetKey) -> AssetId:
-        return AssetId(f"dagster://{self.project.config.project}", key.to_user_string())
+        return plain_identity(self.project, key.to_user_string())
 
-    def reading(self) -> Reading:
-        """Describe this location's assets and their dependencies. DataQ's own assets are left out."""
-        nodes = [node for node in self.assets.asset_nodes if node.key.path[0] != "dataq"]
-        names = self.identities(self.assets.get_all_asset_keys())
-        return Reading(
-            origin=f"dagster:{self.project.config.project}",
-            assets=tuple(
-                Description(
-                    names[node.key],
-                    source_owner=node.owners[0] if node.owners else "" if node.is_executable else None,
-                    description=node.description,
-                    tags=tuple(f"{tag}={value}" if value else tag for tag, value in node.tags.items())
-                    or None,
-                    dagster_key=node.key.to_user_string(),
-                )
-                for node in sorted(nodes, key=lambda node: node.key)
-            ),
-            edges=tuple(
-                Edge(names[parent], names[node.key]) for node in nodes for parent in node.parent_keys
-            ),
-        )
+    def store(self, db: Connection) -> None:
+        """Store this location's assets and their dependencies. DataQ's own assets are left out."""
+        assets = sorted((a for a in self._defined if a.key.partition("/")[0] != "dataq"), key=lambda a: a.key)
+        names = self.names({key for asset in assets for key in asset.mentioned()})
+        store_graph(db, self.project, self.origin, OWN, assets, names)
 
-    def read_materialization(self, event: dg.AssetMaterialization, location: str) -> tuple[AssetId, Reading]:
-        """Name what was materialized, and take from the event what this location's own graph does not say."""
-        key, tags = event.asset_key, event.tags or {}
-        parents = [
-            dg.AssetKey.from_user_string(t.removeprefix(_INPUT_TAG)) for t in tags if t.startswith(_INPUT_TAG)
-        ]
-        parents = [] if self.defines(key) else parents
-        names = self.identities([key, *parents])
-        asset = declared_identity(event.metadata) or names[key]
-        return asset, Reading(
-            origin=f"dagster:{location}",
-            scope=key.to_user_string(),
-            assets=tuple(
-                Description(name, dagster_key=known.to_user_string())
-                for known, name in (names | {key: asset}).items()
-            ),
-            edges=tuple(Edge(names[parent], asset) for parent in parents),
-            aliases=((names[key], asset),) if names[key] == self.plain_identity(key) != asset else (),
-            # An event that was reported without a run says nothing of inputs.
-            complete="dagster/code_version" in tags,
+    def readings(
+        self,
+        said: DagsterAsset,
+        names: Mapping[str, AssetId],
+        location: str,
+        derived: Derived,
+        *,
+        whole: bool,
+    ) -> list[Reading]:
+        """Return what a materialization adds to the definitions. `names` has the identity of its every key."""
+        own = self.defines(dg.AssetKey.from_user_string(said.key))
+        origin, side = (self.origin, OWN) if own else (f"dagster:{location}", OTHER)
+        known, asset = names[said.key], said.identity or names[said.key]
+        written = Reading(
+            origin,
+            written_scope(side, said.key),
+            assets=(said.describe(asset, self.project.config.lake_namespace),),
+            edges=(*replace(said, parents=()).edges({**names, said.key: asset}), *derived.edges),
+            aliases=((known, asset),) if known == plain_identity(self.project, said.key) != asset else (),
+            complete=whole and derived.whole,
         )
+        if own:
+            return [written]
+        parents = Reading(
+            origin,
+            parents_scope(side, said.key),
+            assets=tuple(Description(names[key], dagster_key=key) for key in said.parents if key != said.key),
+            edges=tuple(Edge(names[key], asset) for key in said.parents),
+            complete=whole,
+        )
+        return [written, parents]

@@ -6,6 +6,7 @@ from typing import Any
 
 import dagster as dg
 
+from dataq_platform.actions.lake_query_lineage import relation_metadata
 from dataq_platform.actions.publish import publish
 from dataq_platform.defs.partitions import lake_partition, plain
 from dataq_platform.defs.project import shared_project
@@ -45,7 +46,9 @@ class DuckLakeIOManager(dg.ConfigurableIOManager):
                 allow_schema_change=settings.get("dataq/allow_schema_change") in (True, "true"),
             )
         context.add_output_metadata(
-            _metadata(written) | {"dataq/asset": str(project.lake.asset(written.table))}
+            _metadata(written)
+            | relation_metadata(obj)
+            | {"dataq/asset": str(project.lake.asset(written.table))}
         )
 
     def load_input(self, context: dg.InputContext) -> Any:

@@ -11,9 +11,12 @@ from dagster._core.definitions.partitions.context import partition_loading_conte
 
 from dataq_platform.actions.deliver import alert, deliver
 from dataq_platform.actions.explain import explain_incidents
+from dataq_platform.actions.loaded_runs import dbt_runs_since, last_result
 from dataq_platform.actions.project import Project
+from dataq_platform.actions.send_events import finish_sending
 from dataq_platform.actions.watch import watch_tables
 from dataq_platform.defs.catch_up import catch_up, register_location
+from dataq_platform.defs.dbt_order import dbt_sources_after_dbt
 from dataq_platform.defs.events import EventStream
 from dataq_platform.defs.failures import BLOCKED, OWN_LOCATION, describe_error
 from dataq_platform.defs.graph import Graph
@@ -46,7 +49,8 @@ def run(
         graph, outcome = Graph(project, repository), Outcome()
         keys = select(graph, selection)
         with open_instance(project) as instance, partition_loading_context(dynamic_partitions_store=instance):
-            batches = plan_batches(graph, keys, partition)
+            batches = dbt_sources_after_dbt(graph, plan_batches(graph, keys, partition))
+            before = last_result(project)
             stream = EventStream(instance, project.database, project.loaded_at)
             register_location(graph, OWN_LOCATION)
             catch_up(stream, graph)
@@ -60,6 +64,8 @@ def run(
             catch_up(stream, graph)
             watch_tables(project, now())
             alert(project)
+            outcome.run_ids += dbt_runs_since(project, before)
+            finish_sending(project)
     return outcome
 
 

@@ -68,15 +68,14 @@ def events_of(activity: Activity, namespace: str, known: Mapping[AssetId, Known]
 def _checked(activity: Activity, known: Mapping[AssetId, Known]) -> _Datasets:
     asset = activity.asset
     facets = dataset_facets(known.get(asset, Known())) | _version(activity)
-    return [
-        InputDataset(asset.namespace, asset.name, facets, inputFacets=quality_facets(activity.results))
-    ], []
+    quality = quality_facets(activity.results)
+    return [InputDataset(asset.namespace, asset.name, facets=facets, inputFacets=quality)], []
 
 
 def _written(activity: Activity, known: Mapping[AssetId, Known]) -> _Datasets:
     asset, own = activity.asset, known.get(activity.asset, Known())
     inputs = [
-        InputDataset(source.namespace, source.name, dataset_facets(known.get(source, Known())))
+        InputDataset(source.namespace, source.name, facets=dataset_facets(known.get(source, Known())))
         for source in sorted({edge.upstream for edge in own.edges} - {asset})
     ]
     if activity.error:
@@ -85,7 +84,7 @@ def _written(activity: Activity, known: Mapping[AssetId, Known]) -> _Datasets:
     counts: Facets = {}
     if activity.rows is not None:
         counts["outputStatistics"] = OutputStatisticsOutputDatasetFacet(activity.rows, producer=PRODUCER)
-    return inputs, [OutputDataset(asset.namespace, asset.name, facets, outputFacets=counts)]
+    return inputs, [OutputDataset(asset.namespace, asset.name, facets=facets, outputFacets=counts)]
 
 
 def _version(activity: Activity) -> Facets:

@@ -1,0 +1,77 @@
+"""Reading assets' definitions and materializations for what they say of lineage."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from dataq_platform.actions.dagster_asset import (
+    ASSET,
+    COLUMN_LINEAGE,
+    COLUMN_SCHEMA,
+    INPUTS,
+    ColumnSource,
+    DagsterAsset,
+    declared_identity,
+    declared_inputs,
+    table_claim,
+)
+from dataq_platform.defs.partitions import plain
+from dataq_platform.errors import InputError
+
+_INPUT_TAG = "dagster/input_data_version/"
+
+
+def from_definition(node: Any, root: Path) -> DagsterAsset:
+    """`node` is one of the asset graph's."""
+    return replace(
+        _from_metadata(node.key, node.metadata, root),
+        parents=tuple(sorted(parent.to_user_string() for parent in node.parent_keys)),
+        owner=node.owners[0] if node.owners else "" if node.is_executable else None,
+        description=node.description,
+        tags=tuple(f"{tag}={value}" if value else tag for tag, value in node.tags.items()) or None,
+    )
+
+
+def from_materialization(event: dg.AssetMaterialization, root: Path) -> tuple[DagsterAsset, str | None]:
+    """Also return what was wrong with its metadata, which must not hide that it happened."""
+    parents = tuple(tag.removeprefix(_INPUT_TAG) for tag in event.tags or () if tag.startswith(_INPUT_TAG))
+    try:
+        return replace(_from_metadata(event.asset_key, event.metadata, root), parents=parents), None
+    except InputError as error:
+        sound = {name: value for name, value in event.metadata.items() if name not in (ASSET, INPUTS)}
+        return replace(_from_metadata(event.asset_key, sound, root), parents=parents), str(error)
+
+
+def refuse_bad_metadata(assets: Iterable[Any], root: Path) -> None:
+    """Fail while the location loads, where the author sees it, and not later in the sensor."""
+    for asset in assets:
+        for spec in [asset] if isinstance(asset, dg.AssetSpec) else getattr(asset, "specs", []):
+            _from_metadata(spec.key, spec.metadata, root)
+
+
+def _from_metadata(key: dg.AssetKey, raw: Mapping[str, Any], root: Path) -> DagsterAsset:
+    metadata = {name: plain(value) for name, value in raw.items()}
+    schema, lineage = metadata.get(COLUMN_SCHEMA), metadata.get(COLUMN_LINEAGE)
+    try:
+        identity, inputs = declared_identity(metadata.get(ASSET)), declared_inputs(metadata.get(INPUTS), root)
+    except InputError as error:
+        raise InputError(f'The asset "{key.to_user_string()}": {error}') from None
+    return DagsterAsset(
+        key=key.to_user_string(),
+        identity=identity,
+        inputs=inputs,
+        columns=tuple((c.name, c.type or None) for c in schema.columns)
+        if isinstance(schema, dg.TableSchema)
+        else (),
+        column_sources=tuple(
+            ColumnSource(source.asset_key.to_user_string(), source.column_name, column)
+            for column, sources in lineage.deps_by_column.items()
+            for source in sources
+        )
+        if isinstance(lineage, dg.TableColumnLineage)
+        else (),
+        claim=table_claim(metadata),
+    )
