@@ -85,7 +85,7 @@ def attempt(project: Project, channel: str, alert: Alert) -> NotDelivered | None
 
 def send_sample(project: Project, channel: str) -> NotDelivered | None:
     """Send an alert about no real incident. This needs no Postgres."""
-    url = project.config.web.url or project.config.dagster.url or DEFAULT_DAGSTER
+    url = project.config.dagster.url or DEFAULT_DAGSTER
     sample = build_alert(
         "opened",
         sample_incident(project.config),

@@ -14,13 +14,10 @@ SERVED_AT = "served_at"
 
 @dataclass(frozen=True)
 class Links:
-    web: str | None
     dagster: str
 
-    def incident(self, incident_id: int, dagster_key: str | None) -> str:
-        """Return the incident's page, or with no web app its asset's checks in Dagster."""
-        if self.web:
-            return f"{self.web}/incidents/{incident_id}"
+    def incident(self, dagster_key: str | None) -> str:
+        """Return the page of the asset's checks, or if Dagster does not know it, that of all incidents."""
         key = quote(dagster_key or "dataq/incidents")
         return f"{self.dagster}/assets/{key}" + ("?view=checks" if dagster_key else "")
 
@@ -30,6 +27,5 @@ class Links:
 
 def load_links(db: Connection, config: Config) -> Links:
     served = read_bookmark(db, SERVED_AT) or {}
-    web = config.web.url or served.get("web")
     dagster = config.dagster.url or served.get("dagster") or DEFAULT_DAGSTER
-    return Links(web and web.rstrip("/"), dagster.rstrip("/"))
+    return Links(dagster.rstrip("/"))

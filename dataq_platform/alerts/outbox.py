@@ -89,7 +89,7 @@ def _compose(db: Connection, config: Config, links: Links, planned: Planned) -> 
         "opened" if planned.event in ("reminder", "persists") else planned.event,
         lead,
         planned.related,
-        url=links.incident(lead.id, load_assets(db, [lead.group_id])[lead.group_id].dagster_key),
+        url=links.incident(load_assets(db, [lead.group_id])[lead.group_id].dagster_key),
         run_url=run_id and links.run(run_id),
         include_values=config.channels[planned.channel].include_values,
         note=note,

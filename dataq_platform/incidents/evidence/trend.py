@@ -10,7 +10,7 @@ from dataq_platform.results.status import Status
 from dataq_platform.results.times import iso
 
 POINTS = 30
-_NOISE = 4
+_NOISE = 2.5
 """In median absolute deviations."""
 _SUDDEN = 0.6
 """The part of the whole move that the last step must make."""
