@@ -40,7 +40,7 @@ def node(kind: str, name: str, parents: list[str], sql: str, columns: int) -> di
         "alias schema database group unique_key full_refresh incremental_strategy event_time begin batch_size"
     )
     docs = {"show": True, "node_color": None}
-    column = {
+    column: dict[str, Any] = {
         "meta": {},
         "data_type": "text",
         "constraints": [],

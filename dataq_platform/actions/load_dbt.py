@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from dataq_platform.actions.dbt_tables import save_tables
 from dataq_platform.actions.foreign_results import record_foreign
@@ -11,6 +12,7 @@ from dataq_platform.actions.retire import retire_missing
 from dataq_platform.actions.source_place import place_of, storage_of
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.lookup import load_assets
 from dataq_platform.config.lineage import DbtSource
 from dataq_platform.lineage.dbt.artifacts import Artifacts, find_artifacts
 from dataq_platform.lineage.dbt.columns import ColumnLineage, column_lineage
@@ -22,6 +24,7 @@ from dataq_platform.lineage.edge import Edge, Reading
 from dataq_platform.lineage.report import Report
 from dataq_platform.lineage.runs import store_runs
 from dataq_platform.lineage.store import edges_from
+from dataq_platform.results.standing import live_checks
 from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.database import Connection
@@ -47,7 +50,7 @@ def load_dbt(project: Project, source: DbtSource, *, named: bool = True) -> Repo
             f"Its tables are in {graph.namespace}. Give a namespace to join them to other sources'."
         )
     outcomes = read_outcomes(graph, name, artifacts.document("run-results"), artifacts.document("sources"))
-    columns = column_lineage(graph, catalog) if source.columns else ColumnLineage()
+    columns = column_lineage(graph, catalog, artifacts.compiled) if source.columns else ColumnLineage()
     edges = graph.edges()
     report.read.update(assets=len(set(graph.assets.values())), edges=len(edges), tests=len(graph.checks))
     report.complain(outcomes.problems + columns.problems)
@@ -72,15 +75,26 @@ def load_dbt(project: Project, source: DbtSource, *, named: bool = True) -> Repo
             assets=tuple(_dropping_lost_owners(db, name, described)),
         )
         report.count_changes(reconcile(db, [reading]))
+        _retire_removed(db, name, defined, began)
         store_nodes(db, name, graph)
         store_runs(db, outcomes.runs)
-        retire_missing(db, [suite_name(name)], defined, before=began)
         record_foreign(db, project.config, outcomes.results, report)
         write_bookmark(db, f"namespace:{report.origin}", namespace)
         write_bookmark(db, f"loaded:{report.origin}", artifacts.stamp)
     if source.external_assets:
         save_tables(project, name, graph)
     return report
+
+
+def _retire_removed(db: Connection, source: str, defined: set[tuple[AssetId, str]], began: datetime) -> None:
+    live = live_checks(db, [suite_name(source)])
+    running, names = {check.name for check in live}, {name for _, name in defined}
+    # OpenLineage may report a test on a name that is not joined to the manifest's. It is still a test.
+    own = {node.group_id for node in source_nodes(db, source)}
+    elsewhere = [check for check in live if check.group_id not in own and check.name in names]
+    assets = load_assets(db, [check.group_id for check in elsewhere])
+    kept = {(assets[check.group_id].identity, check.name) for check in elsewhere}
+    retire_missing(db, [suite_name(source)], kept | {c for c in defined if c[1] in running}, before=began)
 
 
 def _earlier_columns(db: Connection, origin: str, edges: Sequence[Edge], models: set[AssetId]) -> list[Edge]:

@@ -26,7 +26,7 @@ class Change:
 
     def __str__(self) -> str:
         facts = (self.how, ", ".join(self.columns), self.owner and f"owner {self.owner}")
-        return "; ".join(filter(None, (*facts, not self.has_checks and "no checks")))
+        return "; ".join(filter(None, (*facts, None if self.has_checks else "no checks")))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Finding and reading the files of a dbt target folder."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from dataq_platform.lineage.dbt.versions import require_version
 from dataq_platform.lineage.reading.folders import Folder, open_folder
 from dataq_platform.lineage.reading.json_stream import JsonStream
 from dataq_platform.lineage.reading.loose import mapping, number, text
+from dataq_platform.lineage.sql.limits import MAX_CHARACTERS
 
 _FILES = {
     "manifest": "manifest.json",
@@ -53,6 +55,18 @@ class Artifacts:
         if kind != "catalog" and "results" not in found:
             raise InputError(f"{place} is malformed: it has no results.")
         return found
+
+    def compiled(self, file: str) -> str | None:
+        """Return SQL that an earlier command compiled. A manifest holds it only for what was last selected."""
+        folder, slash, _ = self.names["manifest"].rpartition("/")
+        name = folder + slash + file
+        if not self.names["manifest"] or ".." in file.split("/") or not file.isprintable():
+            return None
+        with suppress(InputError):
+            if self.folder.stamp(name):
+                with self.folder.open(name) as sql:
+                    return sql.read(MAX_CHARACTERS + 1)
+        return None
 
     def columns(self) -> Columns:
         catalog = self.document("catalog")

@@ -1,6 +1,6 @@
 """Column lineage from compiled SQL: the opt-in second pass, which never adds or removes a table edge."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -16,11 +16,11 @@ from dataq_platform.lineage.sql import Parsed, dialect_name, parse_script
 class ColumnLineage:
     edges: list[Edge] = field(default_factory=list)
     uncompiled: set[AssetId] = field(default_factory=set)
-    """Models with no SQL in this manifest, which holds it only for what dbt last selected."""
+    """Models whose compiled SQL is not at hand."""
     problems: list[str] = field(default_factory=list)
 
 
-def column_lineage(graph: DbtGraph, catalog: Columns) -> ColumnLineage:
+def column_lineage(graph: DbtGraph, catalog: Columns, read_sql: Callable[[str], str | None]) -> ColumnLineage:
     dialect = None
     with suppress(InputError):
         dialect = dialect_name(graph.manifest.adapter)
@@ -31,9 +31,9 @@ def column_lineage(graph: DbtGraph, catalog: Columns) -> ColumnLineage:
         node, asset = graph.nodes[id_], graph.assets[id_]
         documented = list(node.code.columns) if node.code else []
         selected: list[str] = []
-        if node.code and node.code.compiled:
+        if sql := node.code and (node.code.compiled or (node.code.file and read_sql(node.code.file))):
             tables = {graph.assets[p].name: known[p] for p in parents[id_] if known.get(p)}
-            parsed = parse_script(node.code.compiled, dialect=dialect, tables=tables)
+            parsed = parse_script(sql, dialect=dialect, tables=tables)
             found.edges += _edges(parsed, [graph.assets[parent] for parent in parents[id_]], asset)
             found.problems += [f"{id_}: {parsed.error}"] if parsed.error else []
             selected = [edge.target.name for edge in parsed.columns]

@@ -30,7 +30,8 @@ def store_nodes(db: Connection, source: str, graph: DbtGraph) -> None:
     rows: list[dict[str, object]] = [
         {"unique_id": id_, "columns": [], "owner": graph.nodes[id_].owner, **asset.to_json()}
         for id_, asset in graph.assets.items()
-    ] + [
+    ]
+    rows += [
         {"unique_id": id_, "check_name": c.name, "kind": c.kind, "columns": c.columns, **c.asset.to_json()}
         for id_, c in graph.checks.items()
     ]

@@ -26,6 +26,8 @@ class Code:
     """What is read only for column lineage and for comparing manifests."""
 
     compiled: str | None
+    file: str | None
+    """Where dbt keeps the compiled SQL, inside the target folder."""
     digest: str
     """Changes with the node's code and settings, but not with its documentation or its target."""
     macros: tuple[str, ...]
@@ -118,6 +120,7 @@ def _test(raw: dict[str, Any]) -> Test:
 def _code(raw: dict[str, Any], node: Node) -> Code:
     written = raw.get("unrendered_config")
     settings = written if isinstance(written, dict) else mapping(raw, "config")
+    path = (text(raw.get("original_file_path")) or "").replace("\\", "/")
     facts = [
         node.checksum,
         raw.get("raw_code"),
@@ -127,6 +130,7 @@ def _code(raw: dict[str, Any], node: Node) -> Code:
     ]
     return Code(
         compiled=None if raw.get("language") == "python" else text(raw.get("compiled_code")),
+        file=f"compiled/{node.package}/{path}" if path.endswith(".sql") else None,
         digest=hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest(),
         macros=texts(mapping(raw, "depends_on").get("macros")),
         columns=tuple(mapping(raw, "columns")),

@@ -40,8 +40,9 @@ def events_of_runs(db: Connection, origin: str, runs: Collection[tuple[str, str]
     """Return the events of these (job, run id), with only the newest of those that say the same."""
     rows = db.execute(
         """SELECT e.at, e.event FROM jsonb_array_elements(%s::jsonb) run, LATERAL (
-               SELECT DISTINCT ON (type, coalesce(shape, digest)) at, event FROM lineage_event
-               WHERE run_id = run ->> 1 AND job = run ->> 0 AND origin = %s
+               SELECT DISTINCT ON (type, coalesce(shape, digest)) at, event
+               FROM (SELECT * FROM lineage_event WHERE run_id = run ->> 1 OFFSET 0) same_run
+               WHERE job = run ->> 0 AND origin = %s
                ORDER BY type, coalesce(shape, digest), at DESC) e""",
         [as_json(list(runs)), origin],
     )

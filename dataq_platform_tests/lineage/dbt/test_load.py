@@ -183,3 +183,30 @@ def test_column_lineage_is_opt_in_and_outlasts_a_partial_compile(cli, write, man
         reached = cli("lineage", "upstream", "mart", "--column", "gross", "--json")["assets"]
         assert [asset["columns"] for asset in reached] == [["gross"], ["net", "tax"]]
         nodes["model.stg"]["compiled_code"] = nodes["model.mart"]["compiled_code"] = None
+
+
+def test_parent_map_stands_in_for_missing_dependencies(cli, write, manifest, pairs):
+    built = manifest({"seed.a": {}, "model.b": {"depends_on": None}})
+    cli("lineage", "load", "dbt", write("m.json", built | {"parent_map": {"model.shop.b": ["seed.shop.a"]}}))
+    assert pairs() == {("lake.booknest.a", "lake.booknest.b")}
+
+
+def test_column_lineage_falls_back_on_the_compiled_folder(cli, write, manifest, pairs):
+    nodes = {"seed.a": {}, "model.b": {"parents": ["seed.a"], "original_file_path": "models/b.sql"}}
+    write("target/compiled/shop/models/b.sql", "select x as y from lake.booknest.a")
+    cli("lineage", "load", "dbt", write("target/manifest.json", manifest(nodes)).parents[1], "--columns")
+    assert pairs(columns=True) == {("lake.booknest.a.x", "lake.booknest.b.y")}
+
+
+def test_a_test_reported_under_another_name_of_its_table_is_not_retired(cli, write, manifest, event, rows):
+    listed = [{"name": "not_null_sales_id", "assertion": "not_null", "success": False}]
+    table = {
+        "namespace": "db://dev",
+        "name": "sales",
+        "facets": {"dataQualityAssertions": {"assertions": listed}},
+    }
+    reported = event("FAIL", 1, 0, [table], dbt_run={"invocation_id": "one", "project_name": "shop"})
+    cli("lineage", "load", "openlineage", write("e.json", reported))
+    for nodes, resolution in ((SMALL, None), (SMALL, None), ({"model.sales": {}}, "retired")):
+        cli("lineage", "load", "dbt", write("m.json", manifest(nodes)))
+        assert rows("SELECT suite, resolution FROM incident") == [("dbt:shop", resolution)]

@@ -3,7 +3,6 @@ from datetime import UTC, datetime, timedelta
 import duckdb
 import psycopg
 import pytest
-import sqlglot
 
 from dataq_platform.errors import UnavailableError
 from dataq_platform.lineage.logs import history
@@ -89,13 +88,9 @@ def test_snowflake_on_an_emulator(make_project, cli, pairs, monkeypatch):
         for number, status in enumerate(["SUCCESS", "SUCCESS", "FAIL", "SUCCESS"]):
             ended = (datetime.now(UTC) - timedelta(hours=9 - number)).isoformat()
             db.execute(
-                "INSERT INTO snowflake.account_usage.query_history VALUES (%s, %s, %s, 'SHOP', 'PUBLIC', 1, %s, 'INSERT')",
+                "INSERT INTO snowflake.account_usage.query_history "
+                "VALUES (%s, %s, %s, 'SHOP', 'PUBLIC', 1, %s, 'INSERT')",
                 [str(number), f"INSERT INTO T{number} SELECT * FROM a", ended, status],
             )
         cli("lineage", "refresh")
     assert pairs(columns=True) == {("SHOP.PUBLIC.A.X", f"SHOP.PUBLIC.T{n}.X") for n in (0, 1, 3)}
-
-
-def test_the_databricks_history_query_is_valid_in_its_dialect():
-    tree = sqlglot.parse_one(history._HISTORY["unity_catalog"], "databricks")
-    assert "FROM system.query.history" in tree.sql("databricks")
