@@ -28,7 +28,6 @@ from dataq_platform.lineage.report import Report
 from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 
-EVENT_RETENTION = timedelta(days=30)
 _ATTEMPTS = 3
 _SETTLING_SECONDS = 1
 
@@ -98,7 +97,7 @@ def expire_lineage(project: Project) -> None:
     with project.database.write() as db:
         reconcile(db, [Reading(origin, as_of=now() - WINDOW) for origin in origins_with_expired_edges(db)])
     with project.database.connection() as db:
-        prune_events(db, EVENT_RETENTION)
+        prune_events(db, project.config.openlineage.retention)
 
 
 @contextmanager
