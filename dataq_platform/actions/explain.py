@@ -1,8 +1,10 @@
 """Building the evidence cards that are due."""
 
+import logging
 from dataclasses import fields
 
 from dataq_platform.actions.project import Project
+from dataq_platform.errors import UnavailableError
 from dataq_platform.incidents.causes import link_causes
 from dataq_platform.incidents.evidence.card import FromData, build_card, save_card
 from dataq_platform.incidents.incident import Incident
@@ -31,9 +33,17 @@ def _explain(project: Project, incident: Incident) -> None:
     with project.database.connection() as db:
         result = load_result(db, *incident.result_key)
     assert result, "an incident commits with its result"
-    data = _from_data(project, incident, result)
-    with project.database.connection() as db:
-        card = build_card(db, incident, result, data)
+    try:
+        data = _from_data(project, incident, result)
+        with project.database.connection() as db:
+            card = build_card(db, incident, result, data)
+    except UnavailableError:
+        raise
+    except Exception as error:  # One card's boundary: its alert, and every other card, must still go out.
+        logging.getLogger("dataq").warning(
+            "Incident %s has no new card: %s", incident.id, type(error).__name__
+        )
+        card = incident.evidence
     with project.database.write() as db:
         save_card(db, incident, card)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dataq_platform.config.load import find_config, load_config, read_environment
+from dataq_platform.config.secrets import remember_secret_variables
 from dataq_platform.results.times import now
 from dataq_platform.state.cluster import PrivateCluster
 from dataq_platform.state.database import Database
@@ -20,6 +21,7 @@ class Project:
         self.loaded_at = now()
         self.config = load_config(self.path)
         self.environment = read_environment(self.root)
+        remember_secret_variables(self.environment)
         self.state_dir = self.root / ".dataq"
         self.cluster = PrivateCluster(self.state_dir)
         url = self.environment.get("DATAQ_DATABASE_URL")

@@ -1,6 +1,7 @@
 """Secrets in config, and keeping them out of whatever DataQ writes."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated
 from urllib.parse import unquote
 
@@ -11,6 +12,7 @@ _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,256}:)([^\s/]{1,1024})@")
 _NAMED = re.compile(
     r"(?i)(?<![a-z])((?:password|passwd|pwd|secret|token|api_?key|accountkey|sig)=)[^\s;&'\"]+"
 )
+_SECRET_NAME = re.compile(r"(?i)(password|passwd|secret|token|(api|access|private)_?key|webhook_url)$")
 _known: set[str] = set()
 
 
@@ -18,6 +20,13 @@ def remember_secret(secret: str) -> None:
     """Have `redact` hide this value, and the password in it if it is a URL."""
     passwords = [match[2] for match in _URL_PASSWORD.finditer(secret)]
     _known.update(s for s in (secret, *passwords, *map(unquote, passwords)) if len(s) >= _SHORTEST)
+
+
+def remember_secret_variables(environment: Mapping[str, str]) -> None:
+    """Pipelines read their own credentials from the environment, and their errors may repeat them."""
+    for name, value in environment.items():
+        if _SECRET_NAME.search(name) and len(value) >= 2 * _SHORTEST:
+            remember_secret(value)
 
 
 def redact(text: str) -> str:

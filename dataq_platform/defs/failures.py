@@ -14,6 +14,7 @@ CHECK_STEP = "dataq:check_step:"
 OWN_LOCATION = "dataq"
 BLOCKED = "DagsterAssetCheckFailedError"
 """The error with which a blocking check ends its step."""
+INTERRUPTED = "DagsterExecutionInterruptedError"
 
 
 class Loss(NamedTuple):
@@ -95,6 +96,8 @@ class RunLog:
                     )
 
     def _failed_steps(self, failure: dg.EventLogEntry, planned: set[str]) -> dict[str, dg.EventLogEntry]:
+        if failure.step_key and getattr(_error(failure), "cls_name", None) == INTERRUPTED:
+            return {}  # Someone may have cancelled the run. If not, the run's own failure follows.
         failures = [failure] if failure.step_key else self._entries(Kind.STEP_FAILURE)
         if (
             not failures

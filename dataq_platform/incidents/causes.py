@@ -93,7 +93,7 @@ def link_causes(db: Connection) -> None:
     """Set `caused_by` wherever something has changed, inside `Database.write()`."""
     if not scalar(db, "SELECT EXISTS (SELECT FROM incident WHERE cause_due)"):
         return
-    candidates = select_incidents(db, "i.status <> 'resolved' OR i.cause_due ORDER BY i.id")
+    candidates = select_incidents(db, "i.status <> 'resolved' OR i.cause_due ORDER BY i.id", cards=False)
     due = {row.id for row in db.execute("UPDATE incident SET cause_due = false WHERE cause_due RETURNING id")}
 
     @cache
@@ -104,6 +104,10 @@ def link_causes(db: Connection) -> None:
     times = [onset.at for incident in candidates if incident.id in due for onset in incident.onsets[-2:]]
     earliest, latest = min(times) - _WITNESSED, max(times) + _WITNESSED
     effects = [incident for incident in candidates if earliest <= incident.onsets[-1].at <= latest]
+    if 2 * len(due) < len(effects):
+        changed = {incident.group_id for incident in candidates if incident.id in due}
+        below = changed.union(*(walk(db, group, "downstream").depths for group in changed))
+        effects = [incident for incident in effects if incident.group_id in below]
     causes = choose_causes(effects, candidates, lambda incident: walked(incident.group_id, incident.columns))
     for incident in candidates:
         if (cause := causes[incident.id]) != incident.caused_by:

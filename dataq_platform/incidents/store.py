@@ -10,11 +10,17 @@ from dataq_platform.incidents.incident import Incident, Onset
 from dataq_platform.results.status import Status
 from dataq_platform.state.database import Connection, scalar
 
+_COLUMNS = """i.id, g.id AS shown_id, g.namespace, g.name, g.owner, check_name, suite, status, severity, occurrences,
+    opened_at, last_seen_at, recovered, partitions, onsets, i.columns, message, result_suite, result_id, assignee,
+    reopens, caused_by, snoozed_until, acknowledged_at, resolved_at, resolved_by, resolution"""
 
-def select_incidents(db: Connection, clause: str, parameters: Any = None) -> list[Incident]:
+
+def select_incidents(
+    db: Connection, clause: str, parameters: Any = None, *, cards: bool = True
+) -> list[Incident]:
     """Return the incidents that a WHERE clause picks from `incident i` and its `asset_group g`."""
     rows = db.execute(
-        f"""SELECT i.*, g.id AS shown_id, g.namespace, g.name, g.owner FROM incident i
+        f"""SELECT {_COLUMNS}, {"i.evidence" if cards else "NULL"} AS evidence FROM incident i
             JOIN asset a ON a.id = i.asset_id JOIN asset_group g ON g.id = a.group_id WHERE {clause}""",
         parameters,
     )

@@ -1,10 +1,12 @@
 """Results that people and other tools send as JSON."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
+import orjson
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from dataq_platform.catalog.identity import AssetId
@@ -95,15 +97,30 @@ class IncomingResult(BaseModel):
 
 
 def read_results(path: Path) -> Iterator[Result]:
-    """Read JSON Lines. The first bad line is an error that gives its number."""
-    for number, line in enumerate(read_text(path, MAX_FILE_BYTES).replace("\r\n", "\n").split("\n"), 1):
-        if line := line.strip("\ufeff\x1a \t\r"):
-            try:
-                yield IncomingResult.model_validate_json(line).to_result()
-            except ValidationError as error:
-                raise InputError(f"{path}:{number}: {_explain(error)} Nothing was recorded.") from None
-            except InputError as error:
-                raise InputError(f"{path}:{number}: {error} Nothing was recorded.") from None
+    """Read JSON Lines, or the list that `dataq check --json` writes. The first bad result is an error."""
+    for place, text in _entries(path):
+        try:
+            yield IncomingResult.model_validate_json(text).to_result()
+        except ValidationError as error:
+            raise InputError(f"{place}: {_explain(error)} Nothing was recorded.") from None
+        except InputError as error:
+            raise InputError(f"{place}: {error} Nothing was recorded.") from None
+
+
+def _entries(path: Path) -> Iterator[tuple[str, str | bytes]]:
+    text = read_text(path, MAX_FILE_BYTES)
+    if text.lstrip().startswith("["):
+        try:
+            items = orjson.loads(text)
+            yield from (
+                (f"{path}: result {number}", orjson.dumps(item)) for number, item in enumerate(items, 1)
+            )
+        except (orjson.JSONDecodeError, orjson.JSONEncodeError) as error:
+            raise InputError(f"{path}: not a valid JSON list: {error}. Nothing was recorded.") from None
+        return
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if line := line.strip("\ufeff\x1a \t"):
+            yield f"{path}:{number}", line
 
 
 def _explain(error: ValidationError) -> str:

@@ -91,3 +91,13 @@ def test_a_bad_result_is_refused_by_line(tmp_path, line, message):
     with pytest.raises(InputError) as raised:
         list(read_results(tmp_path / "r.jsonl"))
     assert message in str(raised.value)
+
+
+def test_what_check_writes_can_be_recorded(project, dataq, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n1,\n2,x\n")
+    (tmp_path / "checks.yaml").write_text("checks: [{kind: not_null, column: b}, {kind: row_count, min: 1}]")
+    checked = dataq("check", "t.csv", "--checks", "checks.yaml", "--json", status=1)
+    dataq("results", "add", "-", input=checked.stdout)
+    assert [(i["asset"]["namespace"], i["check"]) for i in dataq("incidents", "list", "--json").json] == [
+        ("file", "not_null_b")
+    ]

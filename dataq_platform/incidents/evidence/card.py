@@ -101,14 +101,14 @@ def _origin(db: Connection, incident: Incident) -> dict[str, Any] | None:
     }
 
 
-def save_card(db: Connection, incident: Incident, card: Mapping[str, Any]) -> None:
+def save_card(db: Connection, incident: Incident, card: Mapping[str, Any] | None) -> None:
     """Keep a card. It stays due if the incident moved on while it was being built."""
     db.execute(
         """UPDATE incident SET evidence = %(card)s::jsonb, first_evidence = coalesce(first_evidence, %(card)s::jsonb),
                evidence_due = (occurrences, caused_by) IS DISTINCT FROM (%(occurrences)s, %(cause)s::bigint)
            WHERE id = %(id)s""",
         {
-            "card": as_json(card),
+            "card": card and as_json(card),
             "occurrences": incident.occurrences,
             "cause": incident.caused_by,
             "id": incident.id,
