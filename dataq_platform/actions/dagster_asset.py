@@ -35,6 +35,10 @@ class TableClaim:
     table_name: str | None = None
     engine: str | None = None
 
+    def is_other_than(self, table: AssetId) -> bool:
+        name = (self.table_name or table.name).lower().removeprefix("lake.")
+        return bool(self.dbt_id) or not f".{table.name.lower()}".endswith(f".{name}")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DagsterAsset:
@@ -61,14 +65,13 @@ class DagsterAsset:
         ]
 
     def describe(self, name: AssetId, lake: str) -> Description:
-        # The lake knows its tables' columns, and dbt lists only those that someone documented.
-        partial = name.namespace == lake or (self.claim.dbt_id and not all(t for _, t in self.columns))
         return Description(
             name,
             source_owner=self.owner,
             description=self.description,
             tags=self.tags,
-            columns=None if partial else self.columns or None,
+            # The lake knows its own tables' columns.
+            columns=None if name.namespace == lake else self.columns or None,
             dagster_key=self.key,
         )
 

@@ -1,6 +1,7 @@
 """Storing Dagster's asset graph. A location's edges have one origin, with a scope for its definitions."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from dataq_platform.actions.dagster_asset import DagsterAsset
 from dataq_platform.actions.join_tables import join_tables, store_claims
@@ -45,6 +46,8 @@ def store_graph(
 ) -> Changes:
     """Make these all of one location's assets, inside `Database.write()`."""
     lake = project.config.lake_namespace
+    # A dbt model's definition lists only the columns that someone documented.
+    assets = [replace(asset, columns=()) if asset.claim.dbt_id else asset for asset in assets]
     reading = Reading(
         origin,
         side,
@@ -60,6 +63,7 @@ def store_graph(
         if row.scope.startswith(prefixes) and row.scope not in kept
     ]
     changes = reconcile(db, [reading, *gone])
-    store_claims(db, {names[asset.key]: asset.claim for asset in assets}, whole=True)
+    unstored = [asset for asset in assets if names[asset.key] == plain_identity(project, asset.key)]
+    store_claims(db, {names[asset.key]: asset.claim for asset in unstored}, whole=True)
     join_tables(db)
     return changes

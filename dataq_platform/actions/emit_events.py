@@ -7,12 +7,13 @@ from datetime import timedelta
 
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.record import record
+from dataq_platform.actions.send_events import has_backend
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.naming import from_uri, stored_form
 from dataq_platform.incidents.system import system_result, worth_recording
 from dataq_platform.lineage.emit import buffer
 from dataq_platform.lineage.emit.activity import Activity, Known
-from dataq_platform.lineage.emit.environment import is_disabled, may_have_transport
+from dataq_platform.lineage.emit.environment import is_disabled
 from dataq_platform.lineage.emit.known import load_known
 from dataq_platform.lineage.openlineage.event import Event, read_event
 from dataq_platform.lineage.openlineage.store import store_events
@@ -42,8 +43,10 @@ def _store(db: Connection, project: Project, activities: Sequence[Activity]) -> 
 
     settings = project.config.openlineage
     namespace = settings.namespace or os.environ.get("OPENLINEAGE_NAMESPACE") or project.config.project
-    # As it is stored, an identity has no credential.
-    runs = {run_id(activity): replace(activity, asset=stored_form(activity.asset)) for activity in activities}
+    runs: dict[str, Activity] = {}
+    for activity in activities:
+        # As it is stored, an identity has no credential.
+        runs.setdefault(run_id(activity), replace(activity, asset=stored_form(activity.asset)))
     for done in buffer.emitted_runs(db, runs):
         del runs[done]
     known = load_known(db, {activity.asset for activity in runs.values()})
@@ -56,7 +59,7 @@ def _store(db: Connection, project: Project, activities: Sequence[Activity]) -> 
         except Exception as error:  # One activity's boundary.
             problem = f"The OpenLineage events of {activity.job} could not be made: {error!r}"
     store_events(db, buffer.ORIGIN, events)
-    if may_have_transport(project.root) and buffer.enqueue(db, runs, settings.buffer):
+    if has_backend(project) and buffer.enqueue(db, runs, settings.buffer):
         problem = (
             f"{settings.buffer:,} OpenLineage events wait for a backend, so the oldest will not be sent."
         )

@@ -28,7 +28,8 @@ SELECT c.*, (
     FROM dbt_node n JOIN asset a ON a.id = n.asset_id WHERE n.unique_id = c.dbt_id AND n.check_name IS NULL
 ) AS by_id, (
     SELECT jsonb_agg(jsonb_build_array(id, group_id, namespace, name) ORDER BY id) FROM asset
-    WHERE reverse(lower(name)) = reverse(lower(c.table_name)) AND NOT starts_with(namespace, 'dagster://')
+    WHERE reverse(lower(name)) = reverse(lower(c.table_name)) AND id <> c.asset_id
+        AND NOT starts_with(namespace, 'dagster://')
 ) AS by_name FROM table_claim c
 """
 
@@ -68,7 +69,7 @@ def store_claims(db: Connection, claims: Mapping[AssetId, TableClaim], *, whole:
             "engine": c.engine,
         }
         for asset, c in claims.items()
-        if asset.namespace.startswith("dagster://") and c != TableClaim()
+        if c != TableClaim()
     ]
     if not rows:
         return

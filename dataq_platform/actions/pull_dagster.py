@@ -30,6 +30,12 @@ def pull_dagster(project: Project, url: str, own_key: str, *, expected: bool) ->
             if expected or read_bookmark(db, _READ_BEFORE) is not None:
                 _tell(db, project, own_key, str(error))
         raise
+    return store_locations(project, locations, own_key, problems)
+
+
+def store_locations(
+    project: Project, locations: Sequence[Location], own_key: str, problems: list[str]
+) -> list[Report]:
     others = [found for found in locations if all(asset.key != own_key for asset in found.assets or ())]
     with project.database.write() as db:
         # A location that was removed has no assets any more.

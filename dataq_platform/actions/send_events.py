@@ -12,9 +12,14 @@ from dataq_platform.lineage.emit import buffer
 from dataq_platform.lineage.emit.environment import may_have_transport
 
 RETRY_SECONDS = 10.0
-_PATIENCE_SECONDS = 1.0
+_PATIENCE_SECONDS = 2.0
 _LONGEST_WAIT_SECONDS = 3.0
 _log = logging.getLogger("dataq.openlineage")
+
+
+def has_backend(project: Project) -> bool:
+    """A configuration that cannot be read counts, so that its events are there when it is mended."""
+    return may_have_transport(project.root) and _configured(project) != []
 
 
 def send_events(project: Project) -> None:
@@ -25,13 +30,11 @@ def send_events(project: Project) -> None:
 
 def finish_sending(project: Project) -> None:
     """Before the process ends, wait a moment for backends that are answering. The rest is sent later."""
-    senders, began = _senders(project), time.monotonic()
+    senders, deadline = _senders(project), time.monotonic() + _LONGEST_WAIT_SECONDS
     for sender in senders:
         sender.wake()
     for sender in senders:
-        while sender.busy and time.monotonic() < min(
-            max(began, sender.answered_at) + _PATIENCE_SECONDS, began + _LONGEST_WAIT_SECONDS
-        ):
+        while sender.busy and time.monotonic() < min(sender.asked_at + _PATIENCE_SECONDS, deadline):
             time.sleep(0.01)
         with project.database.connection() as db:
             if left := buffer.waiting(db, sender.name):
@@ -45,7 +48,7 @@ class _Sender:
         self, project: Project, name: str, settings: dict[str, Any] | None, peers: list[str]
     ) -> None:
         self.name, self._project, self._settings, self._peers = name, project, settings, peers
-        self.busy, self.answered_at = False, 0.0
+        self.busy, self.asked_at = False, 0.0
         self._guard = threading.Lock()
         self._woken, self._failed_at, self._problem = False, float("-inf"), ""
         self._client: Any = None
@@ -54,7 +57,7 @@ class _Sender:
         with self._guard:
             self._woken = True
             if not self.busy and time.monotonic() >= self._failed_at + RETRY_SECONDS:
-                self.busy = True
+                self.busy, self.asked_at = True, time.monotonic()
                 threading.Thread(target=self._work, name=f"openlineage {self.name}", daemon=True).start()
 
     def _work(self) -> None:
@@ -84,21 +87,21 @@ class _Sender:
                     if refusal := send(self._client, event):
                         _log.warning("OpenLineage %s refused event %d: %s.", self.name, event_id, refusal)
                     buffer.mark_sent(db, self.name, event_id)
-                    self.answered_at, self._problem = time.monotonic(), ""
+                    self.asked_at, self._problem = time.monotonic(), ""
                 buffer.release(db, self._peers)
 
 
 def _senders(project: Project) -> list[_Sender]:
-    return _configured(project) if may_have_transport(project.root) else []
+    return (_configured(project) or []) if may_have_transport(project.root) else []
 
 
 @lru_cache(maxsize=4)
-def _configured(project: Project) -> list[_Sender]:
+def _configured(project: Project) -> list[_Sender] | None:
     try:
         from dataq_platform.lineage.emit.transports import destinations
 
         found = destinations(project.root)
     except Exception as error:  # The client raises anything for a bad configuration.
         _log.warning("OpenLineage's configuration cannot be read, so events wait: %s", redact(str(error)))
-        return []
+        return None
     return [_Sender(project, name, settings, list(found)) for name, settings in found.items()]

@@ -112,7 +112,7 @@ class _Reader:
         location = self.run(record.run_id).location
         self.found.readings += self.graph.readings(said, self.names, location, derived, whole=whole)
         self.names[said.key] = asset
-        if said.claim != TableClaim():
+        if not said.identity:
             self.found.claims[asset] = said.claim
         return asset, said
 

@@ -68,7 +68,12 @@ class Graph:
         self.origin = f"dagster:{project.config.project}"
         self._defined = [from_definition(node, project.root) for node in self.assets.asset_nodes]
         self._own = {key.to_user_string(): project.lake.asset(table) for key, table in self.tables.items()}
-        self._own |= {asset.key: asset.identity for asset in self._defined if asset.identity}
+        for asset in self._defined:
+            if asset.identity:
+                self._own[asset.key] = asset.identity
+            elif asset.key in self._own and asset.claim.is_other_than(self._own[asset.key]):
+                # With no annotation it may or may not return rows, and it says that its table is elsewhere.
+                del self._own[asset.key]
 
     def defines(self, key: dg.AssetKey) -> bool:
         return self.assets.has(key) and self.assets.get(key).is_executable

@@ -4,6 +4,7 @@ import os
 
 import dagster as dg
 
+from dataq_platform.actions.duck_lineage import trace_lake
 from dataq_platform.defs.exports import export_definitions
 from dataq_platform.defs.graph import lake_tables
 from dataq_platform.defs.io_manager import DuckLakeIOManager
@@ -26,6 +27,7 @@ def build_definitions(
     `definitions` are your own, to be joined with it. Their `io_manager` and executor, if set, are kept.
     """
     project = shared_project(config)
+    trace_lake(project)
     own = dg.Definitions.merge(definitions or dg.Definitions(), load_pipelines(project))
     refuse_bad_metadata(own.assets or (), project.root)
     lake = DuckLakeIOManager(config_path=str(project.path))

@@ -1,5 +1,6 @@
 """Reading assets' definitions and materializations for what they say of lineage."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -26,8 +27,11 @@ _INPUT_TAG = "dagster/input_data_version/"
 
 def from_definition(node: Any, root: Path) -> DagsterAsset:
     """`node` is one of the asset graph's."""
+    said, problem = _sound_part(node.key, node.metadata, root)
+    if problem:  # Definitions that were merged in later than `refuse_bad_metadata`.
+        logging.getLogger("dataq").warning(problem)
     return replace(
-        _from_metadata(node.key, node.metadata, root),
+        said,
         parents=tuple(sorted(parent.to_user_string() for parent in node.parent_keys)),
         owner=node.owners[0] if node.owners else "" if node.is_executable else None,
         description=node.description,
@@ -38,11 +42,8 @@ def from_definition(node: Any, root: Path) -> DagsterAsset:
 def from_materialization(event: dg.AssetMaterialization, root: Path) -> tuple[DagsterAsset, str | None]:
     """Also return what was wrong with its metadata, which must not hide that it happened."""
     parents = tuple(tag.removeprefix(_INPUT_TAG) for tag in event.tags or () if tag.startswith(_INPUT_TAG))
-    try:
-        return replace(_from_metadata(event.asset_key, event.metadata, root), parents=parents), None
-    except InputError as error:
-        sound = {name: value for name, value in event.metadata.items() if name not in (ASSET, INPUTS)}
-        return replace(_from_metadata(event.asset_key, sound, root), parents=parents), str(error)
+    said, problem = _sound_part(event.asset_key, event.metadata, root)
+    return replace(said, parents=parents), problem
 
 
 def refuse_bad_metadata(assets: Iterable[Any], root: Path) -> None:
@@ -50,6 +51,14 @@ def refuse_bad_metadata(assets: Iterable[Any], root: Path) -> None:
     for asset in assets:
         for spec in [asset] if isinstance(asset, dg.AssetSpec) else getattr(asset, "specs", []):
             _from_metadata(spec.key, spec.metadata, root)
+
+
+def _sound_part(key: dg.AssetKey, metadata: Mapping[str, Any], root: Path) -> tuple[DagsterAsset, str | None]:
+    try:
+        return _from_metadata(key, metadata, root), None
+    except InputError as error:
+        rest = {name: value for name, value in metadata.items() if name not in (ASSET, INPUTS)}
+        return _from_metadata(key, rest, root), str(error)
 
 
 def _from_metadata(key: dg.AssetKey, raw: Mapping[str, Any], root: Path) -> DagsterAsset:
