@@ -15,6 +15,8 @@ OWN_LOCATION = "dataq"
 BLOCKED = "DagsterAssetCheckFailedError"
 """The error with which a blocking check ends its step."""
 INTERRUPTED = "DagsterExecutionInterruptedError"
+CANCELLED = "dataq/cancelled"
+"""The tag of a `dataq run` that a person stopped."""
 
 
 class Loss(NamedTuple):
@@ -96,7 +98,9 @@ class RunLog:
                     )
 
     def _failed_steps(self, failure: dg.EventLogEntry, planned: set[str]) -> dict[str, dg.EventLogEntry]:
-        if failure.step_key and getattr(_error(failure), "cls_name", None) == INTERRUPTED:
+        if CANCELLED in self._tags:
+            return {}
+        if failure.step_key and error_class(failure.get_dagster_event()) == INTERRUPTED:
             return {}  # Someone may have cancelled the run. If not, the run's own failure follows.
         failures = [failure] if failure.step_key else self._entries(Kind.STEP_FAILURE)
         if (
@@ -105,7 +109,11 @@ class RunLog:
             ended = {entry.step_key for entry in self._entries(Kind.STEP_SUCCESS, Kind.STEP_SKIPPED)}
             return dict.fromkeys(sorted(self.step_starts.keys() - ended or planned - ended), failure)
         # A blocking check fails its step on purpose, and has its own incident.
-        return {entry.step_key or "": entry for entry in failures if not is_blocking_check(entry)}
+        return {
+            entry.step_key or "": entry
+            for entry in failures
+            if error_class(entry.get_dagster_event()) != BLOCKED
+        }
 
 
 def _within(step: str, owner: str) -> bool:
@@ -125,8 +133,8 @@ def _error(entry: dg.EventLogEntry) -> Any:
     return getattr(entry.get_dagster_event().event_specific_data, "error", None)
 
 
-def is_blocking_check(entry: dg.EventLogEntry) -> bool:
-    return getattr(_error(entry), "cls_name", None) == BLOCKED
+def error_class(event: dg.DagsterEvent) -> str | None:
+    return getattr(getattr(event.event_specific_data, "error", None), "cls_name", None)
 
 
 def describe_failure(entry: dg.EventLogEntry) -> str:

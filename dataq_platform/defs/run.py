@@ -18,7 +18,14 @@ from dataq_platform.actions.watch import watch_tables
 from dataq_platform.defs.catch_up import catch_up, register_location
 from dataq_platform.defs.dbt_order import dbt_sources_after_dbt
 from dataq_platform.defs.events import EventStream
-from dataq_platform.defs.failures import BLOCKED, OWN_LOCATION, describe_error
+from dataq_platform.defs.failures import (
+    BLOCKED,
+    CANCELLED,
+    INTERRUPTED,
+    OWN_LOCATION,
+    describe_error,
+    error_class,
+)
 from dataq_platform.defs.graph import Graph
 from dataq_platform.defs.instance import open_instance
 from dataq_platform.defs.location import build_definitions
@@ -107,11 +114,18 @@ def _execute(
         tell(names + (f" [{partition}] ({number}/{len(batch.partitions)})" if partition else ""))
         try:
             quiet = _QUIET if "console" in job.loggers else {}
-            yield job.execute_in_process(
+            result = job.execute_in_process(
                 quiet, instance=instance, partition_key=partition, raise_on_error=False
             )
         except dg.DagsterInvalidConfigError as error:
             raise InputError(f"These assets need run config: {error}") from None
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+        # Dagster turns Ctrl-C into a failed step.
+        if any(error_class(event) == INTERRUPTED for event in result.all_events):
+            instance.add_run_tags(result.run_id, {CANCELLED: "true"})
+            raise KeyboardInterrupt
+        yield result
 
 
 def _note(
@@ -125,6 +139,9 @@ def _note(
     written = {event.asset_key for event in result.get_asset_materialization_events() if event.asset_key}
     outcome.materialized |= {key for key in written if key.path[0] != "dataq"}
     if result.success:
+        # A lineage source that cannot be read opens its own incident, and leaves its step green.
+        unread = {key for key in batch.keys - written if key.path[0] == "dataq" and key in graph.tables}
+        outcome.problems += [f"{key.to_user_string()} could not be read." for key in sorted(unread)]
         return
     for event in result.all_events:
         error = getattr(event.event_specific_data, "error", None)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
+import ijson
 import orjson
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -111,12 +112,13 @@ def _entries(path: Path) -> Iterator[tuple[str, str | bytes]]:
     text = read_text(path, MAX_FILE_BYTES)
     if text.lstrip().startswith("["):
         try:
-            items = orjson.loads(text)
+            items = ijson.items(text.encode(), "item", use_float=True)
             yield from (
                 (f"{path}: result {number}", orjson.dumps(item)) for number, item in enumerate(items, 1)
             )
-        except (orjson.JSONDecodeError, orjson.JSONEncodeError) as error:
-            raise InputError(f"{path}: not a valid JSON list: {error}. Nothing was recorded.") from None
+        except (ijson.JSONError, orjson.JSONEncodeError) as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise InputError(f"{path}: not a valid JSON list: {cause}. Nothing was recorded.") from None
         return
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if line := line.strip("\ufeff\x1a \t"):
