@@ -1,6 +1,6 @@
-"""DataQ against Soda on one suite of 20 checks, as whole processes taking turns.
+"""DataQ against its peers on one suite of 20 checks, as whole processes taking turns.
 
-Data and Soda's environment are made once, under .bench/. Time is the best run's, memory the worst's.
+Data and each peer's environment are made once, under .bench/. Time is the best run's, memory the worst's.
 """
 
 import argparse
@@ -9,13 +9,13 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
-from typing import NamedTuple
+
+from measure import Cost, cgroup, process
 
 HERE = Path(__file__).absolute().parent
 WORK = HERE.parents[1] / ".bench"
-SODA = ["soda-duckdb==4.28.0", "duckdb==1.5.5"]
+CAP_MIB = 1024
 QUIET = {"DO_NOT_TRACK": "1", "SODA_CORE_TELEMETRY_ENABLED": "false"}
 PLANTED = {
     "customer_id_not_null": 2,
@@ -29,15 +29,7 @@ PLANTED = {
 """Failing rows per 100,000."""
 AT_TEN_MILLION = {"status_accepted": 790, "amount_mean": 250.599209789, "amount_max": 500.0}
 FROM_HASHES = {*AT_TEN_MILLION, "freshness"}
-
-
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    mib: float
-
-    def __str__(self):
-        return f"{self.wall:6.2f} s wall {self.cpu:7.2f} s CPU {self.mib:6.0f} MiB"
+COUNTS_BOTH_OF_A_PAIR = ("pointblank", "dataframely")
 
 
 def data(rows, string_keys=False):
@@ -49,83 +41,80 @@ def data(rows, string_keys=False):
     return folder
 
 
-def soda_python():
-    python = WORK / "soda" / "bin" / "python"
-    if not list(WORK.glob("soda/lib/*/site-packages/soda_duckdb")):
-        uv = shutil.which("uv") or sys.exit("The benchmark installs Soda with uv, which is not on PATH.")
-        subprocess.run([uv, "venv", "-q", "--clear", "--python", sys.executable, WORK / "soda"], check=True)
-        subprocess.run(
-            [uv, "pip", "install", "-q", "--compile-bytecode", "--python", python, *SODA], check=True
-        )
+def python_of(peer):
+    """Return the Python of an environment that holds what the first line of the peer's script requires."""
+    wanted = (HERE / f"run_{peer}.py").read_text().partition("\n")[0].removeprefix("# requirements:")
+    python, installed = WORK / peer / "bin" / "python", WORK / peer / "requirements.txt"
+    if not installed.exists() or installed.read_text() != wanted:
+        uv = shutil.which("uv") or sys.exit(f"The benchmark installs {peer} with uv, which is not on PATH.")
+        subprocess.run([uv, "venv", "-q", "--clear", "--python", sys.executable, WORK / peer], check=True)
+        install = [uv, "pip", "install", "-q", "--compile-bytecode", "--python", python]
+        subprocess.run([*install, *wanted.split()], check=True)
+        installed.write_text(wanted)
     return python
 
 
-def process(command, **environment):
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | QUIET | environment) as child:
-        output = child.stdout.read().decode()
-        _, _, used = os.wait4(child.pid, 0)
-    mib = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - start, used.ru_utime + used.ru_stime, mib), output
-
-
-def dataq(folder):
+def run(tool, folder, cap_mib=None):
+    """Return what the suite costs in a tool, and each check's figure."""
+    if tool != "dataq":
+        cost, output = process([python_of(tool), HERE / f"run_{tool}.py", folder], QUIET, cap_mib)
+        return cost, json.loads(output.splitlines()[-1])["results"]
     command = [Path(sys.executable).with_name("dataq"), "check", folder / "orders.parquet", "--json"]
-    cost, output = process(
-        [*command, "--checks", HERE / "checks.yaml"], CUSTOMERS=str(folder / "customers.parquet")
-    )
+    environment = QUIET | {"CUSTOMERS": str(folder / "customers.parquet")}
+    cost, output = process([*command, "--checks", HERE / "checks.yaml"], environment, cap_mib)
     return cost, {result["check"]: result["observed"] for result in json.loads(output)}
-
-
-def soda(folder):
-    cost, output = process([soda_python(), HERE / "run_soda.py", folder])
-    return cost, json.loads(output.splitlines()[-1])["results"]
 
 
 def verify(tool, rows, observed):
     expected = {name: 0 for name in observed if name not in FROM_HASHES} | {"row_count": rows}
     expected |= {name: count * rows // 100_000 for name, count in PLANTED.items()}
     expected |= AT_TEN_MILLION if rows == 10_000_000 else {}
+    expected["order_id_unique"] *= 2 if tool in COUNTS_BOTH_OF_A_PAIR else 1
     wrong = {name: observed[name] for name, value in expected.items() if abs(observed[name] - value) > 1e-8}
     if wrong or len(observed) != 20:
-        sys.exit(f"{tool.__name__} gave wrong results: {wrong or observed}")
+        sys.exit(f"{tool} gave wrong results: {wrong or observed}")
 
 
-def race(title, runs, *entries):
+def race(title, runs, *entries, cap_mib=None):
     """Run each (tool, rows, string keys) in turn, and return their costs."""
     folders, costs = [data(rows, strings) for _, rows, strings in entries], [[] for _ in entries]
+    # No tool is timed compiling its own source.
+    for tool, _, strings in entries:
+        run(tool, data(10**5, strings))
     for _ in range(runs):
         for (tool, rows, _), folder, own in zip(entries, folders, costs, strict=True):
-            cost, observed = tool(folder)
+            cost, observed = run(tool, folder, cap_mib)
             verify(tool, rows, observed)
             own.append(cost)
     best = [Cost(min(c.wall for c in own), min(c.cpu for c in own), max(c.mib for c in own)) for own in costs]
     print(title)
     for (tool, rows, _), cost in zip(entries, best, strict=True):
-        print(f"  {tool.__name__:5} {rows:>11,} rows {cost}")
+        print(f"  {tool:11} {rows:>11,} rows {cost}")
     return best
 
 
-def against_soda(title, rows, string_keys, goal):
+def against(peers, title, rows, string_keys, goal):
     def case(runs):
-        ours, theirs = race(title, runs, (dataq, rows, string_keys), (soda, rows, string_keys))
-        speed = f"{theirs.wall / ours.wall:.2f}x as fast ({theirs.cpu / ours.cpu:.2f}x by CPU)"
-        print(f"  {speed}, {ours.mib / theirs.mib:.2f} of the memory. Goal: {goal}")
+        ours, *others = race(title, runs, *((tool, rows, string_keys) for tool in ("dataq", *peers)))
+        for peer, theirs in zip(peers, others, strict=True):
+            speed = f"{theirs.wall / ours.wall:.2f}x as fast as {peer} ({theirs.cpu / ours.cpu:.2f}x by CPU)"
+            print(f"  {speed}, {ours.mib / theirs.mib:.2f} of the memory. Goal: {goal}")
 
     return case
 
 
 def scale(runs):
-    small, large = race("Ten times the rows", runs, (dataq, 10**7, False), (dataq, 10**8, False))
+    title = f"Ten times the rows, capped at {CAP_MIB:,} MiB by a {'cgroup' if cgroup(CAP_MIB) else 'watcher'}"
+    small, large = race(title, runs, ("dataq", 10**7, False), ("dataq", 10**8, False), cap_mib=CAP_MIB)
     growth = f"{large.wall / small.wall:.1f}x the time ({large.cpu / small.cpu:.1f}x by CPU)"
-    print(f"  {growth}, {large.mib:.0f} MiB at its peak. Goal: at most 12x, under 1,024 MiB")
+    print(f"  {growth}, {large.mib:.0f} MiB at its peak. Goal: at most 12x")
 
 
 def append(runs):
     command = [sys.executable, HERE / "lake_append.py", data(10**7)]
     timings = [json.loads(subprocess.check_output(command).splitlines()[-1]) for _ in range(runs)]
     full, after = (
-        {c: min(t[run][c] for t in timings) for c in ("wall", "cpu")} for run in ("full", "appended")
+        {c: min(t[part][c] for t in timings) for c in ("wall", "cpu")} for part in ("full", "appended")
     )
     print("A 1% append in the lake, with identical results")
     for name, seconds in (("full run", full), ("after the append", after)):
@@ -135,9 +124,9 @@ def append(runs):
 
 
 CASES = {
-    "10m": against_soda("Ten million rows", 10**7, False, "2x to 3x, with at most 0.5"),
-    "strings": against_soda("Random string keys", 10**7, True, "above 1x"),
-    "100k": against_soda("Start-up", 10**5, False, "above 1x"),
+    "10m": against(["soda"], "Ten million rows", 10**7, False, "2x to 3x, with at most 0.5"),
+    "strings": against(["soda", "pointblank", "dataframely"], "Random string keys", 10**7, True, "above 1x"),
+    "100k": against(["soda"], "Start-up", 10**5, False, "above 1x"),
     "100m": scale,
     "append": append,
 }
@@ -149,9 +138,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"unknown case: {', '.join(unknown)}")
-    # Neither tool is timed compiling its own source.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    for warm_up in (dataq, soda):
-        warm_up(data(10**5))
     for name in arguments.cases or CASES:
         CASES[name](arguments.runs)
