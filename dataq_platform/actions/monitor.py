@@ -3,6 +3,7 @@
 import uuid
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import connect, open_subject
@@ -17,7 +18,7 @@ from dataq_platform.checks.subject import Subject
 from dataq_platform.config.secrets import redact
 from dataq_platform.config.targets import Target
 from dataq_platform.connections.columns import Column, family_of
-from dataq_platform.errors import DataQError, InputError, did_you_mean
+from dataq_platform.errors import DataQError, InputError, NotFoundError, did_you_mean
 from dataq_platform.lake import history
 from dataq_platform.lake.names import quote
 from dataq_platform.lake.partition import KEY_COLUMN
@@ -84,7 +85,12 @@ def monitor_connection(project: Project, name: str, *, run_id: str | None = None
     results, occasion = [], uuid.uuid4().hex
     with Sources(lambda target: connect(project, target)) as sources:
         connection = sources.connection(Target(connection=name, table=watched[name].schemas[0]))
-        for table in [table for schema in watched[name].schemas for table in connection.tables(schema)]:
+        listed = {schema: connection.tables(schema) for schema in watched[name].schemas}
+        if empty := next((schema for schema, tables in listed.items() if not tables), None):
+            raise NotFoundError(
+                f'Connection "{name}" shows no table in schema "{empty}". Correct monitors.connections.'
+            )
+        for table in chain.from_iterable(listed.values()):
             asset = connection.identify(table)
             memory = Memory(project.database, asset, learns=True)
             watch = Watch(asset, project.config.monitors.tuning(asset.name), memory, occasion, run_id)

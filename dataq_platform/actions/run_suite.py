@@ -10,6 +10,7 @@ from dataq_platform.checks.evaluate import errors, evaluate
 from dataq_platform.checks.kinds import WHOLE_TABLE
 from dataq_platform.checks.memory import Memory
 from dataq_platform.checks.partitions import each_partition
+from dataq_platform.checks.samples import mask_fault
 from dataq_platform.checks.sources import Sources
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.suites import Suite
@@ -113,6 +114,9 @@ def run_suite(
         return []
     try:
         with open_subject(project, suite, snapshot=snapshot, learns=True) as subject:
+            # A failure would put the column that was meant into incidents and alerts.
+            if fault := mask_fault(suite.mask, subject, only_likely=True):
+                raise InputError(fault)
             found = [evaluate(subject.within(key), due, suite=suite.name, run_id=run_id) for key, due in work]
     except Exception as error:  # The boundary of one source: the error is each check's result.
         found = [errors(due, error, asset, key, suite=suite.name, run_id=run_id) for key, due in work]

@@ -77,6 +77,8 @@ def percentage(percent: float) -> str:
 
 
 def figure(number: float | Decimal) -> str:
+    if isinstance(number, int):
+        return f"{number:,}"
     value = float(number)
     if 1e6 <= abs(value) < 1e15:
         return f"{value:,.0f}"

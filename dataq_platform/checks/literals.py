@@ -6,8 +6,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 from sqlglot import exp
 
+from dataq_platform.checks.dates import spelled_moment
 from dataq_platform.checks.sql import all_of, any_of, as_text, has_value, is_null, negated, ref
-from dataq_platform.config.bounds import as_moment, as_number
+from dataq_platform.config.bounds import as_number
 from dataq_platform.connections.columns import Column, Family
 from dataq_platform.connections.dialect import Dialect, cast
 from dataq_platform.errors import InputError
@@ -27,9 +28,9 @@ def number(text: str, column: Column) -> Decimal:
 def moment(text: str, column: Column) -> datetime:
     now = datetime.now(UTC)
     relative = {"now": now, "today": datetime.combine(now, time(), UTC)}
-    if (value := relative.get(text.lower()) or as_moment(text)) is None:
+    if (value := relative.get(text.lower()) or spelled_moment(text)) is None:
         raise InputError(
-            f'"{text}" is not a time such as 2024-01-31 or now, and {column.name} is {column.type}.'
+            f'"{text}" is not an unambiguous time such as 2024-01-31 or now, and {column.name} is {column.type}.'
         )
     return value
 
@@ -76,7 +77,7 @@ def _member(text: str, column: Column, dialect: Dialect) -> exp.Expr | None:
     if column.family is Family.TIME:
         return cast(exp.Literal.string(text), "TIME")
     if column.family.is_moment:
-        at = as_moment(text)
+        at = spelled_moment(text)
         return _moment_literal(at, column) if at else None
     if (value := as_number(text)) is None:
         return None
@@ -109,7 +110,7 @@ def _outside_text(column: Column, low: str | None, high: str | None, dialect: Di
         value = dialect.try_cast(text, "DOUBLE")
         digits = (number(low or "-inf", column), number(high or "inf", column))
         edges = [cast(exp.Literal.string(_float(str(edge))), "DOUBLE") for edge in digits]
-    elif all(as_moment(bound) or bound.lower() in ("now", "today") for bound in given):
+    elif all(spelled_moment(bound) or bound.lower() in ("now", "today") for bound in given):
         value = dialect.try_cast(text, "TIMESTAMPTZ")
         moments = [moment(bound, column).isoformat(" ") if bound else None for bound in (low, high)]
         edges = [cast(exp.Literal.string(at), "TIMESTAMPTZ") if at else None for at in moments]

@@ -24,6 +24,9 @@ def match_column(name: str, columns: Sequence[Column]) -> Column | None:
     for spelling in (str, _folded, loose):
         wanted = spelling(name)
         found = [column for column in columns if spelling(column.name) == wanted]
+        if found and found[0].name != name:
+            # Of `ID` and `id` in one file, DuckDB calls the second `id_1`.
+            found += [column for column in columns if re.fullmatch(rf"{re.escape(name)}_\d+", column.name)]
         if len(found) > 1:
             options = " or ".join(f'"{column.name}"' for column in found)
             raise InputError(f'"{name}" could be column {options}. Spell it exactly.')

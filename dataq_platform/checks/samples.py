@@ -15,7 +15,7 @@ from dataq_platform.checks.sql import select
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import Check
 from dataq_platform.connections.protocol import Rows
-from dataq_platform.errors import DataQError
+from dataq_platform.errors import DataQError, did_you_mean
 from dataq_platform.results.result import Result
 
 SHOWN = 5
@@ -31,6 +31,16 @@ class Sample:
     """Distinct failing values, where the check is about one column."""
     names: Sequence[str] = ()
     rows: Sequence[Sequence[Any]] = ()
+
+
+def mask_fault(mask: Sequence[str], subject: Subject, *, only_likely: bool = False) -> str | None:
+    """Say which masked name is no column's, since the column that was meant would then be shown."""
+    hidden, names = set(map(loose, mask)), [column.name for column in subject.columns]
+    known, shown = set(map(loose, names)), [name for name in names if loose(name) not in hidden]
+    for name in mask:
+        if loose(name) not in known and ((hint := did_you_mean(name, shown)) or not only_likely):
+            return f'"mask" lists "{name}", but {subject.name} has no such column.{hint}'
+    return None
 
 
 def sample(subject: Subject, check: Check, result: Result, mask: Sequence[str] = ()) -> Sample | None:

@@ -51,6 +51,8 @@ def condition(text: str, columns: Sequence[Column], dialect: Dialect) -> exp.Exp
     """Return a leaf whose `meta` has the `columns` that it reads, and whether it is `stable`."""
     text = text.strip().rstrip(";")
     tree = _parse(text, dialect)
+    if tree:
+        _check_is_about_a_row(tree)
     if tree and not tree.find(exp.Query, exp.Lambda, exp.Comprehension):
         for node in tree.find_all(exp.Column):
             hint = did_you_mean(node.name, (column.name for column in columns))
@@ -122,6 +124,17 @@ def _respell(
     for start, (end, spelling) in sorted(edits.items(), reverse=True):
         text = text[:start] + spelling + text[end:]
     return text, tuple(read), complete
+
+
+def _check_is_about_a_row(tree: exp.Expr) -> None:
+    # DuckDB takes any number but 0 as true, so `total - paid` would pass just the rows that are wrong.
+    if isinstance(tree.unnest(), (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Abs, exp.Length)):
+        raise InputError("The condition is a number, not true or false. Compare it, as in `a - b = 0`.")
+    across_rows = tree.find_all(exp.Window, exp.Count, exp.Sum, exp.Avg, exp.Median, exp.Stddev)
+    if any(not node.find_ancestor(exp.Query) for node in across_rows):
+        raise InputError(
+            'A condition sees one row at a time. For aggregates and windows, use kind "statistic" or "sql".'
+        )
 
 
 def _check_reads_only(tree: exp.Expr | None, dialect: Dialect) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from dataq_platform.config.bounds import Bound, Number, refuse_crossed
+from dataq_platform.config.bounds import Bound, Number, as_number, refuse_crossed
 from dataq_platform.config.duration import Duration
 from dataq_platform.config.model import Model
 from dataq_platform.config.targets import ColumnTarget, Target
@@ -21,11 +21,16 @@ Text = Annotated[str, Field(min_length=1)]
 Names = Annotated[
     tuple[Text, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v), Field(min_length=1)
 ]
-Threshold = Annotated[
-    float,
-    Field(gt=0, allow_inf_nan=False),
-    BeforeValidator(lambda v: v.removesuffix("%").strip() if isinstance(v, str) else v),
-]
+
+
+def _threshold(given: object) -> object:
+    given = given.removesuffix("%").strip() if isinstance(given, str) else given
+    if as_number(given) == 0:
+        raise ValueError('a threshold of 0 is always reached. To flag any fault, give "severity" instead')
+    return given
+
+
+Threshold = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_threshold)]
 
 
 class BaseCheck(Model):

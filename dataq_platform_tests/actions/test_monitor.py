@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import duckdb
+import pytest
 
 from dataq_platform.actions.monitor import (
     accept_new_normal,
@@ -8,6 +9,7 @@ from dataq_platform.actions.monitor import (
     monitor_freshness,
     monitor_write,
 )
+from dataq_platform.errors import NotFoundError
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.write import write
 from dataq_platform.results.times import now
@@ -83,3 +85,12 @@ def test_a_connection_opts_in_a_whole_schema(make_project, tmp_path):
 
     assert not any(look("SELECT range % 50 AS n FROM range(500)") for _ in range(5))
     assert look("SELECT range % 50 * 100 AS n FROM range(500)") == {("shop.main.my orders", "dataq:range:n")}
+
+
+def test_a_misspelt_schema_is_not_watched_in_silence(make_project, tmp_path):
+    duckdb.connect(str(tmp_path / "shop.duckdb")).execute("CREATE TABLE t (n INT)").close()
+    project = make_project("""
+        connections: {db: {type: duckdb, path: shop.duckdb}}
+        monitors: {connections: {db: {schemas: [main, mian]}}}""")
+    with pytest.raises(NotFoundError, match='no table in schema "mian"'):
+        monitor_connection(project, "db")

@@ -147,3 +147,14 @@ def test_deleted_rows_do_not_linger_in_statistics(project, monkeypatch, large_ro
     assert observed() == ["2024-01-29T00:00:00Z", 28]
     put(project, "SELECT 30 AS id, 2.5::DOUBLE * 20 AS n, NULL::DATE AS day, 'new' AS extra", mode="append")
     assert observed() == ["2024-01-29T00:00:00Z", 50]
+
+
+def test_a_misspelt_mask_is_an_error_before_any_value_is_shown(make_project, tmp_path):
+    (tmp_path / "people.csv").write_text("id,email\n1,a@b.c\n")
+    project = make_project("""
+        suites:
+          - {name: typo, path: people.csv, mask: [emial], checks: [{kind: length, column: email, max: 1}]}
+          - {name: gone, path: people.csv, mask: [phone], checks: [{kind: unique, column: id}]}""")
+    (typo,), (gone,) = (run_suite(project, suite, run_id="r") for suite in project.config.suites)
+    assert (typo.status, gone.status) == ("error", "pass")
+    assert 'Did you mean "email"?' in typo.message

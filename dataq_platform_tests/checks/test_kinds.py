@@ -1,3 +1,6 @@
+from datetime import UTC, datetime
+
+import polars as pl
 import pytest
 
 from dataq_platform.checks.finding import tier
@@ -28,6 +31,10 @@ def test_the_highest_tier_reached(metric, thresholds, status):
         ("'5', '50', 'many', 'NaN', NULL", "kind: range, min: 0, max: 10", 3),
         ("'2024-01-05', '2025-01-05', 'soon'", "kind: range, max: 2024-12-31", 2),
         ("DATE '2024-01-05', DATE '2999-01-01'", "kind: range, min: 2024-01-05, max: today", 1),
+        *(
+            ("DATE '2024-02-12', DATE '2024-02-13'", f"kind: range, min: '{day}'", 1)
+            for day in ("2024/2/13", "13.02.2024", "13/02/2024", "2/13/2024", "February 13th, 2024")
+        ),
         ("TIMESTAMP_NS '2024-01-05'", "kind: range, max: 9999-12-31", 0),
         ("TIME '08:00', TIME '23:00'", "kind: range, max: '17:00'", 1),
         ("18446744073709551615::UBIGINT, 1", "kind: range, min: -1, max: 18446744073709551614", 1),
@@ -67,6 +74,8 @@ def test_the_message_has_counts_and_no_values(run):
         ("kind: references, column: id, to: {path: gone.csv, column: id}", "no data file"),
         ("kind: references, column: id, to: {table: t, column: id}", "needs a project"),
         ("kind: anomaly", "no history"),
+        ("kind: expression, name: e, condition: amount - id", "not true or false"),
+        ("kind: expression, name: e, condition: sum(amount) > 1", "one row at a time"),
         ("kind: sql, name: q, query: 'DROP TABLE x'", "one SELECT"),
         ("kind: sql, name: q, query: \"FROM read_text('checks.yaml')\"", "only tables"),
         ("kind: row_count, min: 1, where: 'true) UNION SELECT (1'", "SQL"),
@@ -122,3 +131,27 @@ def test_an_anomaly_learns_weekdays_from_the_table_itself(run, last, status):
     (result,) = run(query, "{kind: anomaly, time_column: day}")
     assert result.status == status, result.message
     assert result.details["expected"]["low"] < 41 < result.details["expected"]["high"] < 60
+
+
+def test_a_missing_yesterday_is_an_anomaly_once_today_has_rows(run):
+    today = f"DATE '{datetime.now(UTC):%F}'"
+    query = f"SELECT {today} - d::INT AS day, unnest(range(100)) FROM range(20) t(d) WHERE d <> 1"
+    (result,) = run(query, "{kind: anomaly, time_column: day}")
+    assert (result.status, result.observed) == ("fail", 0)
+
+
+def test_an_ambiguous_date_is_no_bound(run):
+    (result,) = run("SELECT DATE '2024-01-15' AS day", "{kind: range, column: day, min: 01/02/2024}")
+    assert result.status == "error" and "unambiguous" in result.message
+
+
+def test_a_name_is_not_taken_for_its_twin_in_another_case(run, tmp_path):
+    pl.DataFrame({"ID": [1], "id": [None]}).write_parquet(tmp_path / "data.parquet")
+    lower, upper, renamed = run(None, *(f"{{kind: not_null, column: {n}}}" for n in ("id", "ID", "id_1")))
+    assert (lower.status, upper.status, renamed.status) == ("error", "pass", "fail")
+    assert '"ID" or "id_1"' in lower.message
+
+
+def test_a_statistic_is_not_rounded_into_its_bounds(run):
+    (result,) = run("SELECT 100.0000001::DOUBLE AS v", "{kind: statistic, column: v, of: max, max: 100}")
+    assert result.message == "The max of v is 100.0000001, which is above 100"

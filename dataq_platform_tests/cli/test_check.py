@@ -26,7 +26,7 @@ def test_a_failure_shows_its_count_values_and_rows(check, tmp_path):
     assert (report.get("tests"), report.get("failures"), report.get("errors")) == ("2", "1", "1")
 
 
-@pytest.mark.parametrize("head", ["mask: [Status]", "samples: false"])
+@pytest.mark.parametrize("head", ["mask: [Status]", "mask: [stauts]", "samples: false"])
 def test_values_can_be_kept_off_the_screen(check, head):
     assert "SHIPED" not in check(STATUS + "}", head=head, status=1).stdout
 
@@ -36,6 +36,7 @@ def test_exit_statuses(check):
     assert [result["status"] for result in warned.json] == ["warn", "pass"]
     assert "Did you mean" in check("{kind: unique, column: ordr_id}", status=3).stdout
     assert "checks.yaml:3" in check("{kind: unique, colum: a}", status=2).stderr
+    assert '"severity"' in check(STATUS + ", warn: 0}", status=2).stderr
     assert "no data file" in check(STATUS + "}", path="gone.csv", status=2).stderr
 
 

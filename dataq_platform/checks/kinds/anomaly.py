@@ -1,6 +1,7 @@
 """`anomaly`: a figure against its own history."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -64,7 +65,7 @@ def _from_table(check: Anomaly, subject: Subject, wanted: Figure, what: str) -> 
             at: _number(wanted.value(*answers)) for start, *answers in rows if (at := as_datetime(start))
         }
         if own is None:
-            tested = max((at for at in series if at <= now() - step), default=None)
+            tested = _latest_complete(series, step, even_empty=not check.column)
         else:
             window = subject.partition.window if subject.partition else None
             empty = (
@@ -89,6 +90,15 @@ def _from_table(check: Anomaly, subject: Subject, wanted: Figure, what: str) -> 
 
     measures = [Answer(of=periods), *([Answer(of=newest)] if subject.partition else [])]
     return Plan(subject, measures, judge)
+
+
+def _latest_complete(starts: Collection[datetime], step: timedelta, *, even_empty: bool) -> datetime | None:
+    """Rows of the current period show that the one before it is over, even if it has none."""
+    at = now()
+    current = [start for start in starts if at - step < start <= at]
+    if current and even_empty and min(starts) < current[0]:
+        return current[0] - step
+    return max((start for start in starts if start <= at - step), default=None)
 
 
 def _with_new_level(points: list[Point]) -> list[Point]:

@@ -81,8 +81,10 @@ def statistic(check: StatisticCheck, subject: Subject) -> Plan:
             beyond, observed, shown = _distance(_hours(value), low, high), iso(value), iso(value)
             return Finding(_sentence(what, shown, beyond, check), beyond, observed, None, rows)
         beyond = _distance(Decimal(str(value)), low, high)
-        number = value if isinstance(value, int) else float(value)
-        return Finding(_sentence(what, figure(value), beyond, check), beyond, number, None, rows)
+        number, shown = value if isinstance(value, int) else float(value), figure(value)
+        if beyond and not _distance(Decimal(shown.replace(",", "")), low, high):
+            shown = f"{value:,}"  # Rounded, it would seem to be within its bounds.
+        return Finding(_sentence(what, shown, beyond, check), beyond, number, None, rows)
 
     return Plan(subject, wanted.measures, judge, [column])
 
