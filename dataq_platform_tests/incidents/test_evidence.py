@@ -14,7 +14,7 @@ from dataq_platform.actions.run_suite import run_suite
 from dataq_platform.errors import InputError
 from dataq_platform.incidents.evidence.bisection import first_bad
 from dataq_platform.incidents.evidence.runs import compare
-from dataq_platform.incidents.evidence.trend import shape
+from dataq_platform.incidents.evidence.trend import drift_start, shape
 from dataq_platform.incidents.store import first_evidence
 from dataq_platform.lake.names import TableName
 from dataq_platform.lineage.runs import AssetRun
@@ -237,3 +237,7 @@ def test_a_run_is_compared_with_its_own_history():
         "schema_changed": None,
     }
     assert expected.items() <= seen.items()
+
+
+def test_a_drift_begins_where_the_values_left_the_usual_ones():
+    assert drift_start([100, 101, 99, 100, 101, 99, 100, 103, 110, 121], 133) == 8

@@ -12,7 +12,7 @@ from dataq_platform.results.times import iso
 POINTS = 30
 _NOISE = 2.5
 """In median absolute deviations."""
-_SUDDEN = 0.6
+_SUDDEN = 0.75
 """The part of the whole move that the last step must make."""
 
 
@@ -47,6 +47,8 @@ def drift_start(before: Sequence[float], failing: float) -> int:
     early = before[: max(len(before) // 2, 1)]
     usual, side = median(early), 1 if failing > median(early) else -1
     noise = _NOISE * median(abs(number - usual) for number in early)
+    # A drift starts with a step like its later ones, which tells it from a value that was merely high.
+    noise = max(noise, side * (failing - before[-1]) / 3)
     start = len(before)
     while start > 0 and side * (before[start - 1] - usual) > noise:
         start -= 1
