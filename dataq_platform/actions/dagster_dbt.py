@@ -1,5 +1,6 @@
 """A dbt test that dagster-dbt reports, as the same check that dbt's own artifacts give."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,18 +10,21 @@ from dataq_platform.lineage.dbt.known import KnownNode, find_nodes
 from dataq_platform.lineage.dbt.once import check_name, not_yet_counted, result_id, suite_name
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.state.bulk import as_json
+from dataq_platform.state.bulk import as_json, storable
 from dataq_platform.state.database import Connection
 
+_TEST_ID = re.compile(r"test\.\w{1,100}\..+")
+_INVOCATION = re.compile(r"[\w-]{1,100}")
 _NO_VERDICT = {"error": Status.ERROR, "runtime error": Status.ERROR, "skipped": Status.SKIP}
 
 
 def as_dbt_test(result: Result, metadata: Mapping[str, Any]) -> Result:
     """Return the result as dbt names it if the evaluation is a dbt test's, else as it is."""
-    unique_id, invocation = metadata.get("unique_id"), metadata.get("invocation_id")
-    if not (isinstance(unique_id, str) and isinstance(invocation, str) and unique_id.startswith("test.")):
+    unique_id, invocation = (str(metadata.get(name) or "") for name in ("unique_id", "invocation_id"))
+    if not (_TEST_ID.fullmatch(unique_id) and _INVOCATION.fullmatch(invocation)):
         return result
-    check, invocation = check_name(unique_id)[-500:], invocation[:100]
+    unique_id = storable(unique_id)
+    check = check_name(unique_id)[-500:]
     status = _NO_VERDICT.get(str(metadata.get("status")), result.status)
     rows = result.failing_rows if status.is_verdict else None
     return replace(

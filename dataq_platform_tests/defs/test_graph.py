@@ -19,7 +19,7 @@ from dataq_platform.errors import InputError
 from dataq_platform.lineage.store import list_edges
 from dataq_platform.results.times import now
 from dataq_platform_tests.pipelines import edges, go, pipeline  # noqa: F401
-from dataq_platform_tests.support import free_port, incidents, until
+from dataq_platform_tests.support import execute, free_port, incidents, until
 
 # ruff: noqa: F811
 
@@ -237,3 +237,25 @@ def test_a_location_that_fails_to_load_keeps_its_edges_and_one_that_is_removed_l
         store_locations(project, [location], "dataq/lineage/dagster", [])
         seen.append((edges(project), len(incidents(project, resolved_too=False))))
     assert seen == [(["a -> b"], 0), (["a -> b"], 1), ([], 0)]
+
+
+def test_odd_events_do_not_stop_the_rest(pipeline):
+    project = pipeline("""
+        @dg.asset
+        def a(context) -> None:
+            nul = "a" + chr(0)
+            lineage = dg.TableColumnLineage({"c" * 5000: [dg.TableColumnDep(dg.AssetKey("b"), nul)]})
+            for metadata in [
+                {"dataq/asset": "n#" + "x" * 3000},
+                {"dataq/inputs": ["n#" + nul]},
+                {"dataq/asset": "ducklake://shop#main.q", "dataq/sql": "SELECT (((" + nul},
+                {"dagster/column_lineage": lineage, "dagster/table_name": nul, "dataq/snapshot": nul},
+                {"dagster/column_schema": dg.TableSchema([dg.TableColumn(nul, nul)])},
+            ]:
+                context.log_event(dg.AssetMaterialization("odd", metadata=metadata))
+        @dg.asset_check(asset=a)
+        def last(): return dg.AssetCheckResult(passed=False, metadata={"unique_id": "test.", "invocation_id": 1})
+    """)
+    assert go(project, "a").problems == []
+    assert sorted(incident.check for incident in incidents(project)) == ["dataq:unreadable", "last"]
+    assert len(execute(project, "SELECT * FROM lineage_event")) == 14

@@ -33,6 +33,14 @@ _COUNTING_KINDS = (*_ROW_KINDS, "sql", "comparison", "schema")
 _SEVERITIES = {Status.WARN: "warn", Status.FAIL: "error", Status.CRITICAL: "critical"}
 
 
+class _Assertions(assertions.DataQualityAssertionsDatasetFacet):
+    @staticmethod
+    def _get_schema() -> str:
+        # The oldest version with every field that is used, so that more backends know it.
+        name = "DataQualityAssertionsDatasetFacet"
+        return f"https://openlineage.io/spec/facets/1-1-0/{name}.json#/$defs/{name}"
+
+
 def dataset_facets(known: Known, columns: Columns = ()) -> Facets:
     found: Facets = {}
     if columns := columns or known.columns:
@@ -68,9 +76,7 @@ def quality_facets(results: Sequence[Result]) -> Facets:
     if not judged:
         return {}
     listed = [_assertion(result) for result in judged]
-    found: Facets = {
-        "dataQualityAssertions": assertions.DataQualityAssertionsDatasetFacet(listed, producer=PRODUCER)
-    }
+    found: Facets = {"dataQualityAssertions": _Assertions(listed, producer=PRODUCER)}
     whole = [r for r in judged if "check" in r.details and not r.details["check"].get("where")]
     rows = {r.partition: r.total_rows for r in whole if r.total_rows is not None and r.kind != "comparison"}
     if len(rows) > 1:
@@ -118,6 +124,7 @@ def _column_metrics(results: Sequence[Result]) -> dict[str, metrics.ColumnMetric
     return {
         column: metrics.ColumnMetrics(
             nullCount=sum(nulls[column].values()) if nulls[column] else None,
+            quantiles=None,
             # Partitions' distinct counts do not add up.
             distinctCount=sum(distinct[column].values()) if len(distinct[column]) == 1 else None,
         )

@@ -10,6 +10,7 @@ from referencing import Registry, Resource
 from dataq_platform.actions import send_events
 from dataq_platform.actions.duck_events import Receiver as DuckReceiver
 from dataq_platform.actions.ingest_events import load_events
+from dataq_platform.defs.events import fetch
 from dataq_platform.lineage.emit.messages import safe_message
 from dataq_platform.lineage.store import edges_from
 from dataq_platform_tests.pipelines import edges, go, pipeline  # noqa: F401
@@ -206,3 +207,23 @@ def test_the_duckdb_extension_is_optional_and_its_events_take_the_lakes_names(pi
     assert answers == [200, 200, 400, 404]
     assert [edge for edge in edges(project) if edge.endswith("main.t")] == ["raw.orders -> main.t"]
     assert "private" not in json.dumps(stored(project))
+
+
+def test_a_suite_is_one_run_however_its_checks_fall_into_pages(pipeline, monkeypatch):
+    monkeypatch.setattr("dataq_platform.defs.events.PAGE", 1)
+    monkeypatch.setitem(fetch.__kwdefaults__, "limit", 1)
+    code = """
+        @dg.asset(partitions_def=dg.StaticPartitionsDefinition(["x", "y"]))
+        def t(): return pl.DataFrame({"n": [1, None]})
+    """
+    suite = "suites: [{name: s, table: t, checks: [{kind: not_null, column: n}, {kind: unique, column: n}]}]"
+    project = pipeline(code, suite)
+    go(project, "t")
+    assert [
+        (
+            event["run"]["facets"]["dagster_run"]["partition"],
+            len(event["inputs"][0]["inputFacets"]["dataQualityAssertions"]["assertions"]),
+        )
+        for event in stored(project)
+        if (event["job"]["name"], event["eventType"]) == ("suite_s", "COMPLETE")
+    ] == [("x", 2), ("y", 2)]
