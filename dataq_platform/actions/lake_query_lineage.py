@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from dataq_platform.actions.dagster_asset import file_identity
 from dataq_platform.actions.project import Project
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.lake.partition import KEY_COLUMN
 from dataq_platform.lineage.edge import Edge
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class LakeQueries:
     def _edges(self, parsed: "Parsed", asset: AssetId, columns: list[str]) -> tuple[Edge, ...]:
         written = {column.lower(): column for column in columns}
         edges = [
-            Edge(source, asset, influences=tuple(column.name for column in edge.influences))
+            Edge(source, asset, influences=tuple(c.name for c in edge.influences if c.name != KEY_COLUMN))
             for edge in parsed.edges
             if (source := self._table(edge.source.folded))
         ]

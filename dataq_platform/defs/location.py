@@ -27,8 +27,8 @@ def build_definitions(
     `definitions` are your own, to be joined with it. Their `io_manager` and executor, if set, are kept.
     """
     project = shared_project(config)
-    trace_lake(project)
     own = dg.Definitions.merge(definitions or dg.Definitions(), load_pipelines(project))
+    trace_lake(project)
     refuse_bad_metadata(own.assets or (), project.root)
     lake = DuckLakeIOManager(config_path=str(project.path))
     defaults = dg.Definitions(

@@ -259,3 +259,17 @@ def test_odd_events_do_not_stop_the_rest(pipeline):
     assert go(project, "a").problems == []
     assert sorted(incident.check for incident in incidents(project)) == ["dataq:unreadable", "last"]
     assert len(execute(project, "SELECT * FROM lineage_event")) == 14
+
+
+def test_the_sql_of_a_partition_is_traced_without_the_lakes_own_column(pipeline):
+    project = pipeline("""
+        letters = dg.StaticPartitionsDefinition(["x"])
+        @dg.asset(partitions_def=letters)
+        def a(): return pl.DataFrame({"n": [1]})
+        @dg.asset(partitions_def=letters)
+        def b(a: str): return f"FROM {a}"
+    """)
+    assert go(project, "a+").problems == []
+    assert edges(project, columns=True) == ["main.a:n -> main.b:n"]
+    with project.database.connection() as db:
+        assert [edge.influences for edge in list_edges(db)] == [()]
