@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections.abc import Collection
 
 from dataq_platform.actions.explain import explain_incidents
 from dataq_platform.actions.project import Project
@@ -11,14 +10,17 @@ from dataq_platform.alerts import channels, outbox
 from dataq_platform.alerts.alert import Alert, build_alert, sample_incident
 from dataq_platform.alerts.channels.failure import NotDelivered
 from dataq_platform.alerts.links import DEFAULT_DAGSTER
+from dataq_platform.alerts.notices import Awaited
 from dataq_platform.config.secrets import redact
 from dataq_platform.errors import UnavailableError
 from dataq_platform.incidents.causes import link_causes
 
+_RETRY_SECONDS = 5
+"""How long a sender stays for retries. With no daemon, the next one may be a day away."""
 _log = logging.getLogger("dataq")
 
 
-def alert(project: Project, *, awaited: Collection[int] = (), seconds: float | None = None) -> None:
+def alert(project: Project, *, awaited: Awaited = (), seconds: float | None = None) -> None:
     """Do all that follows from recorded results. With `seconds`, slow cards and channels are left to go on."""
     if seconds is None:
         explain_incidents(project)
@@ -36,7 +38,7 @@ def _explain(project: Project) -> None:
         _log.warning("Evidence cards wait: %s", error)
 
 
-def deliver(project: Project, *, awaited: Collection[int] = (), seconds: float | None = None) -> None:
+def deliver(project: Project, *, awaited: Awaited = (), seconds: float | None = None) -> None:
     """Send what is ready, each channel in a thread of its own so that a dead one delays no other."""
     with project.database.write() as db:
         link_causes(db)
@@ -60,7 +62,12 @@ def _drain(project: Project, channel: str, wait: bool) -> None:
             project.database.lock(f"channel:{channel}", wait=wait) as ours,
             project.database.connection() as db,
         ):
+            deadline = time.monotonic() + _RETRY_SECONDS
             while ours and (delivery := outbox.next_delivery(db, channel)):
+                if early := outbox.seconds_until_due(db, delivery):
+                    if time.monotonic() + early > deadline:
+                        break
+                    time.sleep(early)
                 if failure := attempt(project, channel, delivery.alert):
                     pause = None if failure.final else outbox.backoff(delivery.attempts, failure.retry_after)
                     outbox.mark_failed(db, delivery, str(failure), pause)

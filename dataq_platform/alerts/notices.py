@@ -9,9 +9,13 @@ from dataq_platform.config.alerts import AlertSettings
 from dataq_platform.lineage.walk import walk
 from dataq_platform.state.database import Connection
 
+Awaited = Collection[tuple[str, int]]
+"""Runs under way, each with an asset whose checks it has yet to report."""
+
 _PENDING = """
 SELECT n.id, n.incident_id, n.event, n.was_held, i.group_id, coalesce(i.caused_by, i.id) AS root_id,
     i.status = 'resolved' OR i.recovered AS is_over,
+    (SELECT run_id FROM result WHERE (suite, id) = (i.result_suite, i.result_id)) AS run_id,
     n.created_at > now() - %(wait)s AS is_young,
     (SELECT evidence_due FROM incident WHERE id = coalesce(i.caused_by, i.id)) AS card_due,
     coalesce(i.snoozed_until > now() AND i.status <> 'resolved', false) AS snoozed,
@@ -27,8 +31,8 @@ ORDER BY n.id
 """
 
 
-def take_ready(db: Connection, settings: AlertSettings, awaited: Collection[int]) -> list[Notice]:
-    """Remove and return the notices that may go. `awaited` are assets whose checks a run has yet to report."""
+def take_ready(db: Connection, settings: AlertSettings, awaited: Awaited) -> list[Notice]:
+    """Remove and return the notices that may go."""
     limits = {"wait": settings.group_wait, "window": settings.flap_window, "limit": settings.flap_limit}
     rows = db.execute(_PENDING, limits).fetchall()
     if not rows:
@@ -36,8 +40,18 @@ def take_ready(db: Connection, settings: AlertSettings, awaited: Collection[int]
     muted = muted_groups(db)
     held = {row.id for row in rows if row.snoozed or row.flapping or row.group_id in muted}
     # A result that is yet to come may be the cause of anything on or below its asset.
-    unsettled = {*awaited, *(group for start in awaited for group in walk(db, start, "downstream").depths)}
-    waiting = {row.root_id for row in rows if row.is_young and (row.card_due or row.group_id in unsettled)}
+    runs = {row.run_id for row in rows}
+    unsettled = {
+        (run, group)
+        for run, start in awaited
+        if run in runs
+        for group in (start, *walk(db, start, "downstream").depths)
+    }
+    waiting = {
+        row.root_id
+        for row in rows
+        if row.is_young and (row.card_due or (row.run_id, row.group_id) in unsettled)
+    }
     ready = [row for row in rows if row.id not in held and not (row.is_young and row.root_id in waiting)]
     db.execute(
         "UPDATE notice SET was_held = true WHERE id = ANY(%s::bigint[]) AND NOT was_held", [list(held)]

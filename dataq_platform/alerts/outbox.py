@@ -1,13 +1,12 @@
 """Alerts on their way: one row for each alert and channel, kept until it is sent."""
 
-from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from dataq_platform.alerts.alert import Alert, build_alert
 from dataq_platform.alerts.grouping import Knowledge, Planned, Told, plan
 from dataq_platform.alerts.links import Links, load_links
-from dataq_platform.alerts.notices import add_reminders, is_flapping, take_ready
+from dataq_platform.alerts.notices import Awaited, add_reminders, is_flapping, take_ready
 from dataq_platform.alerts.routing import route
 from dataq_platform.catalog.lookup import load_assets
 from dataq_platform.config.project import Config
@@ -35,7 +34,7 @@ class Delivery(NamedTuple):
 _DELIVERIES = f"SELECT {', '.join(Delivery._fields)} FROM delivery"
 
 
-def fill(db: Connection, config: Config, awaited: Collection[int] = ()) -> None:
+def fill(db: Connection, config: Config, awaited: Awaited = ()) -> None:
     """Group the notices that are ready into deliveries, inside `Database.write()`."""
     add_reminders(db, config.alerts)
     notices = take_ready(db, config.alerts, awaited)
@@ -103,10 +102,14 @@ def waiting_channels(db: Connection) -> list[str]:
 
 
 def next_delivery(db: Connection, channel: str) -> Delivery | None:
-    """Return a channel's oldest pending alert if it is due. Those behind it wait, so that they arrive in order."""
-    query = f"SELECT * FROM ({_DELIVERIES} WHERE channel = %s AND state = 'pending' ORDER BY id LIMIT 1) d"
-    row = db.execute(f"{query} WHERE due_at <= now()", [channel]).fetchone()
+    """Return a channel's oldest pending alert. Those behind it wait, so that they arrive in order."""
+    query = f"{_DELIVERIES} WHERE channel = %s AND state = 'pending' ORDER BY id LIMIT 1"
+    row = db.execute(query, [channel]).fetchone()
     return Delivery(*row) if row else None
+
+
+def seconds_until_due(db: Connection, delivery: Delivery) -> float:
+    return max(float(scalar(db, "SELECT extract(epoch FROM %s - now())", [delivery.due_at])), 0)
 
 
 def mark_sent(db: Connection, delivery: Delivery) -> None:
@@ -117,12 +120,8 @@ def mark_sent(db: Connection, delivery: Delivery) -> None:
 
 
 def backoff(attempts: int, asked: timedelta | None) -> timedelta:
-    """Return the wait after a failed attempt: 5 s, doubling up to 10 minutes, or what the service asked for."""
-    return (
-        min(asked, timedelta(days=1))
-        if asked is not None
-        else timedelta(seconds=min(5 * 2 ** min(attempts, 9), 600))
-    )
+    """Return the wait after a failed attempt: 1 s, doubling up to 10 minutes, or what the service asked for."""
+    return min(asked, timedelta(days=1)) if asked else timedelta(seconds=min(2 ** min(attempts, 10), 600))
 
 
 def mark_failed(db: Connection, delivery: Delivery, error: str, wait: timedelta | None) -> None:

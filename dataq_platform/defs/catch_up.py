@@ -13,6 +13,7 @@ from dataq_platform.actions.reconcile import reconcile
 from dataq_platform.actions.record import record
 from dataq_platform.actions.retire import retire_missing, sync_suites
 from dataq_platform.actions.send_events import send_events
+from dataq_platform.alerts.notices import Awaited
 from dataq_platform.catalog.lookup import find_identity
 from dataq_platform.defs.digest import Digest, digest
 from dataq_platform.defs.events import PAGE, EventStream, Kind, fetch
@@ -39,13 +40,17 @@ def register_location(graph: Graph, location: str) -> None:
         retire_missing(db, [f"dagster:{location}"], checks, before=project.loaded_at)
 
 
-def catch_up(stream: EventStream, graph: Graph, seconds: float = float("inf")) -> int:
-    """Record the events not yet taken, for about `seconds` at most. Return how many there were."""
+def catch_up(stream: EventStream, graph: Graph, seconds: float = float("inf"), *, sweep: bool = True) -> int:
+    """Record the events not yet taken, for about `seconds` at most. Return how many there were.
+
+    The sweep for events that committed late reads the last minutes again, so a backfill leaves it to its end.
+    """
     deadline = time.monotonic() + seconds
     taken = _take(stream, graph, stream.marks("heads"), deadline)
-    began, floors = now(), stream.marks("floors")
-    taken += _take(stream, graph, floors, deadline)
-    stream.raise_floors(floors, began)
+    if sweep:
+        began, floors = now(), stream.marks("floors")
+        taken += _take(stream, graph, floors, deadline)
+        stream.raise_floors(floors, began)
     while _take_up_history(stream, graph) and time.monotonic() < deadline:
         pass
     _join_new_tables(stream.database)
@@ -111,9 +116,10 @@ def _take_up_history(stream: EventStream, graph: Graph) -> bool:
     return bool(left)
 
 
-def awaited_assets(instance: dg.DagsterInstance, graph: Graph) -> set[int]:
+def awaited_assets(instance: dg.DagsterInstance, graph: Graph) -> Awaited:
     """Return the assets whose checks a run under way has yet to report."""
     running = instance.get_run_ids(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]), limit=_RUNS_WATCHED)
-    names = graph.identities({key for run_id in running for _, key in RunLog(instance, run_id).unevaluated})
+    owed = {(run_id, key) for run_id in running for _, key in RunLog(instance, run_id).unevaluated}
+    names = graph.identities({key for _, key in owed})
     with graph.project.database.connection() as db:
-        return {found.group_id for name in names.values() if (found := find_identity(db, name))}
+        return {(run_id, found.group_id) for run_id, key in owed if (found := find_identity(db, names[key]))}

@@ -65,7 +65,7 @@ def run(
                 later = {key for following in batches[number + 1 :] for key in following.keys}
                 for result in _execute(repository, instance, batch, outcome, tell):
                     _note(result, batch, later, graph, outcome)
-                    catch_up(stream, graph, seconds=0)
+                    catch_up(stream, graph, sweep=False)
                     explain_incidents(project)
                     deliver(project, seconds=_CHANNEL_SECONDS)
             catch_up(stream, graph)

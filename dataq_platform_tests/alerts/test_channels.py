@@ -210,3 +210,10 @@ def test_killing_the_deliverer_before_any_write_loses_no_alert(make_project, rec
     assert (
         len(receiver.bodies()) - 1 == len({body["delivery_id"] for body in receiver.bodies()}) == writes + 1
     )
+
+
+def test_a_brief_failure_is_retried_with_no_daemon(make_project, receiver):
+    answers = iter([503, 200])
+    receiver.answer = lambda request: (next(answers), {})
+    add(channel(make_project, f'type: webhook, url: "{receiver.url}"'), result("fail"))
+    assert receiver.events() == [("opened", 1)]

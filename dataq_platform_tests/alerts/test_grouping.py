@@ -90,9 +90,9 @@ def test_what_fails_again_after_its_cause_is_over_is_announced_once(project, rec
 def test_an_alert_waits_for_checks_above_it_and_for_its_card_but_not_for_ever(project, receiver):
     link(project, ("root", "a"))
     with project.database.write() as db:
-        record(db, project.config, [result("fail", on="a")])
+        record(db, project.config, [result("fail", on="a", run_id="r")])
     deliver(project)
-    alert(project, awaited=[describe(project, "root")])
+    alert(project, awaited=[("r", describe(project, "root"))])
     assert receiver.events() == []
     with project.database.write() as db:
         record(db, project.config, [result("fail", on="root")])

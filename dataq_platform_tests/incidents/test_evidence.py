@@ -160,7 +160,7 @@ def test_a_fault_is_traced_to_an_unchecked_table_above(shop):
         write(project, frame, table=table)
     check(project)
     assert (
-        "It began upstream, in landing.orders, which has no checks."
+        "It began upstream, in landing.orders, which has no checks, at snapshot"
         in incidents(project)[0].evidence["summary"]
     )
 
