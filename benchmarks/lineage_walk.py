@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psycopg
 
+from dataq_platform.actions.lineage.walk_lineage import trace
 from dataq_platform.actions.reconcile import reconcile
-from dataq_platform.actions.walk_lineage import trace
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.lineage.edge import Edge, Reading

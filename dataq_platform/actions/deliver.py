@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 
-from dataq_platform.actions.explain import explain_incidents
+from dataq_platform.actions.evidence.explain import explain_incidents
 from dataq_platform.actions.project import Project
 from dataq_platform.alerts import channels, outbox
 from dataq_platform.alerts.alert import Alert, build_alert, sample_incident

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dataq_platform.actions.hide import without_hidden_values
+from dataq_platform.actions.evidence.hide import without_hidden_values
 from dataq_platform.actions.monitor import monitor_write
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.record import record

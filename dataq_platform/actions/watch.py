@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from croniter import croniter
 
-from dataq_platform.actions.hide import without_hidden_values
+from dataq_platform.actions.evidence.hide import without_hidden_values
 from dataq_platform.actions.monitor import monitor_connection, monitor_freshness
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.publish import OWN_SCHEMA

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dataq_platform.actions.assess_impact import impact_of_assets, impact_of_dbt
+from dataq_platform.actions.lineage.assess_impact import impact_of_assets, impact_of_dbt
 from dataq_platform.actions.project import Project
 from dataq_platform.cli.lineage_text import print_rows
 from dataq_platform.cli.output import Json, note, print_json, say

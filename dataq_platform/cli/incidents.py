@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from dataq_platform.actions import work
-from dataq_platform.actions.explain import explain_incidents
+from dataq_platform.actions.evidence.explain import explain_incidents
 from dataq_platform.actions.project import Project
 from dataq_platform.cli.arguments import actor, duration
 from dataq_platform.cli.cards import print_card, print_incidents
@@ -74,7 +74,7 @@ def rows(
 
     Example: dataq incidents rows 3 --csv > failing.csv
     """
-    from dataq_platform.actions.failing_rows import failing_rows
+    from dataq_platform.actions.evidence.failing_rows import failing_rows
 
     found = failing_rows(Project(), incident_id, limit)
     names = list(found.rows[0]) if found.rows else []

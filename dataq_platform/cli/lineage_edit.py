@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from dataq_platform.actions import edit_lineage
+from dataq_platform.actions.lineage import edit_lineage
 from dataq_platform.actions.project import Project
 from dataq_platform.cli.lineage_text import print_lines
 from dataq_platform.cli.output import Json, note, print_json, say

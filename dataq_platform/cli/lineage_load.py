@@ -50,9 +50,9 @@ def load(
 
     Example: dataq lineage load dbt target --namespace snowflake://acme-prod
     """
-    from dataq_platform.actions.ingest_events import load_events
-    from dataq_platform.actions.load_dbt import load_dbt
-    from dataq_platform.actions.load_queries import load_queries
+    from dataq_platform.actions.lineage.ingest_events import load_events
+    from dataq_platform.actions.lineage.load_dbt import load_dbt
+    from dataq_platform.actions.lineage.load_queries import load_queries
 
     project = Project()
     options = {"name": name, "namespace": namespace, "connection": connection, "dialect": dialect}
@@ -82,7 +82,11 @@ def refresh(
 
     Example: dataq lineage refresh warehouse
     """
-    from dataq_platform.actions.refresh_lineage import expire_lineage, refresh_connection, refresh_source
+    from dataq_platform.actions.lineage.refresh_lineage import (
+        expire_lineage,
+        refresh_connection,
+        refresh_source,
+    )
 
     project = Project()
     known: list[tuple[str, Any]] = [(name, None) for name in project.config.connections]

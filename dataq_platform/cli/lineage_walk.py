@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from dataq_platform.actions.lineage.walk_lineage import Trace, edges_of, trace
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.walk_lineage import Trace, edges_of, trace
 from dataq_platform.cli.lineage_text import print_lines, print_rows
 from dataq_platform.cli.output import Json, note, print_json, say
 from dataq_platform.errors import InputError

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import dagster as dg
 
-from dataq_platform.actions.dagster_dbt import counted_once
-from dataq_platform.actions.emit_events import emit
-from dataq_platform.actions.join_tables import join_due, join_tables, store_claims
+from dataq_platform.actions.lineage.dagster_dbt import counted_once
+from dataq_platform.actions.lineage.emit_events import emit
+from dataq_platform.actions.lineage.join_tables import join_due, join_tables, store_claims
+from dataq_platform.actions.lineage.send_events import send_events
 from dataq_platform.actions.reconcile import reconcile
 from dataq_platform.actions.record import record
 from dataq_platform.actions.retire import retire_missing, sync_suites
-from dataq_platform.actions.send_events import send_events
 from dataq_platform.alerts.notices import Awaited
 from dataq_platform.catalog.lookup import find_identity
 from dataq_platform.defs.digest import Digest, digest

@@ -9,9 +9,9 @@ from typing import Any
 
 import dagster as dg
 
-from dataq_platform.actions.dagster_asset import DagsterAsset, TableClaim
-from dataq_platform.actions.dagster_dbt import as_dbt_test
-from dataq_platform.actions.lake_query_lineage import RELATION_SQL, SQL, Derived, LakeQueries
+from dataq_platform.actions.lineage.dagster_asset import DagsterAsset, TableClaim
+from dataq_platform.actions.lineage.dagster_dbt import as_dbt_test
+from dataq_platform.actions.lineage.lake_query_lineage import RELATION_SQL, SQL, Derived, LakeQueries
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.naming import stored_form

@@ -6,9 +6,9 @@ from typing import Any
 
 import dagster as dg
 
-from dataq_platform.actions.dagster_asset import ASSET as ASSET
-from dataq_platform.actions.dagster_asset import DagsterAsset
-from dataq_platform.actions.dagster_graph import (
+from dataq_platform.actions.lineage.dagster_asset import ASSET as ASSET
+from dataq_platform.actions.lineage.dagster_asset import DagsterAsset
+from dataq_platform.actions.lineage.dagster_graph import (
     OTHER,
     OWN,
     last_seen_as,
@@ -17,7 +17,7 @@ from dataq_platform.actions.dagster_graph import (
     store_graph,
     written_scope,
 )
-from dataq_platform.actions.lake_query_lineage import Derived
+from dataq_platform.actions.lineage.lake_query_lineage import Derived
 from dataq_platform.actions.project import Project
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId

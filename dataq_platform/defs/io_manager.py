@@ -6,7 +6,7 @@ from typing import Any
 
 import dagster as dg
 
-from dataq_platform.actions.lake_query_lineage import relation_metadata
+from dataq_platform.actions.lineage.lake_query_lineage import relation_metadata
 from dataq_platform.actions.publish import publish
 from dataq_platform.defs.partitions import lake_partition, plain
 from dataq_platform.defs.project import shared_project

@@ -7,15 +7,15 @@ from typing import Any
 import dagster as dg
 import pyarrow as pa
 
-from dataq_platform.actions.dbt_tables import known_tables
-from dataq_platform.actions.export_lineage import catalog_table, edge_table
-from dataq_platform.actions.project import Project
-from dataq_platform.actions.refresh_lineage import (
+from dataq_platform.actions.lineage.dbt_tables import known_tables
+from dataq_platform.actions.lineage.export_lineage import catalog_table, edge_table
+from dataq_platform.actions.lineage.refresh_lineage import (
     expire_lineage,
     new_artifacts,
     refresh_connection,
     refresh_source,
 )
+from dataq_platform.actions.project import Project
 from dataq_platform.config.lineage import DbtSource, LineageSourceConfig
 from dataq_platform.config.secrets import redact
 from dataq_platform.defs.exports import LAKE_KEY

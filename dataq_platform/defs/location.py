@@ -4,7 +4,7 @@ import os
 
 import dagster as dg
 
-from dataq_platform.actions.duck_lineage import trace_lake
+from dataq_platform.actions.lineage.duck_lineage import trace_lake
 from dataq_platform.defs.exports import export_definitions
 from dataq_platform.defs.graph import lake_tables
 from dataq_platform.defs.io_manager import DuckLakeIOManager

@@ -8,7 +8,7 @@ from typing import Any
 
 import dagster as dg
 
-from dataq_platform.actions.dagster_asset import (
+from dataq_platform.actions.lineage.dagster_asset import (
     ASSET,
     COLUMN_LINEAGE,
     COLUMN_SCHEMA,

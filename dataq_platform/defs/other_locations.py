@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import dagster as dg
 import pyarrow as pa
 
-from dataq_platform.actions.export_lineage import edge_table
+from dataq_platform.actions.lineage.export_lineage import edge_table
+from dataq_platform.actions.lineage.pull_dagster import pull_dagster
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.pull_dagster import pull_dagster
 from dataq_platform.defs.exports import LAKE_KEY
 from dataq_platform.errors import UnavailableError
 

@@ -10,10 +10,10 @@ import dagster as dg
 from dagster._core.definitions.partitions.context import partition_loading_context
 
 from dataq_platform.actions.deliver import alert, deliver
-from dataq_platform.actions.explain import explain_incidents
-from dataq_platform.actions.loaded_runs import dbt_runs_since, last_result
+from dataq_platform.actions.evidence.explain import explain_incidents
+from dataq_platform.actions.lineage.loaded_runs import dbt_runs_since, last_result
+from dataq_platform.actions.lineage.send_events import finish_sending
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.send_events import finish_sending
 from dataq_platform.actions.watch import watch_tables
 from dataq_platform.defs.catch_up import catch_up, register_location
 from dataq_platform.defs.dbt_order import dbt_sources_after_dbt

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import dagster as dg
 
-from dataq_platform.actions.failing_rows import keep_evidence
+from dataq_platform.actions.evidence.failing_rows import keep_evidence
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import run_suite, suite_asset, suite_dependencies
 from dataq_platform.config.checks import Check

@@ -8,11 +8,11 @@ import dagster as dg
 import httpx
 import pytest
 
-from dataq_platform.actions.dagster_api import Location
-from dataq_platform.actions.dagster_asset import DagsterAsset, TableClaim, declared_inputs
-from dataq_platform.actions.join_tables import Candidate, choose
-from dataq_platform.actions.load_dbt import load_dbt
-from dataq_platform.actions.pull_dagster import store_locations
+from dataq_platform.actions.lineage.dagster_api import Location
+from dataq_platform.actions.lineage.dagster_asset import DagsterAsset, TableClaim, declared_inputs
+from dataq_platform.actions.lineage.join_tables import Candidate, choose
+from dataq_platform.actions.lineage.load_dbt import load_dbt
+from dataq_platform.actions.lineage.pull_dagster import store_locations
 from dataq_platform.catalog.lookup import columns_of, find, load_assets
 from dataq_platform.config.lineage import DbtSource
 from dataq_platform.errors import InputError

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dataq_platform.actions import work
-from dataq_platform.actions.failing_rows import failing_rows, keep_evidence
+from dataq_platform.actions.evidence.failing_rows import failing_rows, keep_evidence
 from dataq_platform.actions.publish import publish
 from dataq_platform.actions.run_suite import run_suite
 from dataq_platform.errors import InputError

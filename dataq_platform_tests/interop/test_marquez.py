@@ -12,8 +12,8 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
-from dataq_platform.actions.pull_lineage import pull_marquez
-from dataq_platform.actions.send_events import send_events
+from dataq_platform.actions.lineage.pull_lineage import pull_marquez
+from dataq_platform.actions.lineage.send_events import send_events
 from dataq_platform.config.lineage import MarquezSource
 from dataq_platform.lineage.store import edges_from
 from dataq_platform_tests.pipelines import go, pipeline  # noqa: F401

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from dataq_platform.actions.load_dbt import artifacts_of, load_dbt
+from dataq_platform.actions.lineage.load_dbt import artifacts_of, load_dbt
 from dataq_platform.errors import NotFoundError
 from dataq_platform.lineage.reading import folders
 

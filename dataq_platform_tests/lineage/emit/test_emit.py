@@ -7,9 +7,9 @@ import pytest
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
-from dataq_platform.actions import send_events
-from dataq_platform.actions.duck_events import Receiver as DuckReceiver
-from dataq_platform.actions.ingest_events import load_events
+from dataq_platform.actions.lineage import send_events
+from dataq_platform.actions.lineage.duck_events import Receiver as DuckReceiver
+from dataq_platform.actions.lineage.ingest_events import load_events
 from dataq_platform.defs.events import fetch
 from dataq_platform.lineage.emit.messages import safe_message
 from dataq_platform.lineage.store import edges_from

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dataq_platform.actions.refresh_lineage import expire_lineage
+from dataq_platform.actions.lineage.refresh_lineage import expire_lineage
 from dataq_platform.errors import InputError
 
 

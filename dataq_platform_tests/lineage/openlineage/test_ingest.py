@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from dataq_platform.actions.ingest_events import ingest_events
+from dataq_platform.actions.lineage.ingest_events import ingest_events
 from dataq_platform.errors import InputError
 from dataq_platform.lineage.openlineage.event import read_event
 from dataq_platform.lineage.openlineage.store import prune_events

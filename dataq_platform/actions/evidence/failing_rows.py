@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from dataq_platform.actions.hide import privacy_of
+from dataq_platform.actions.evidence.hide import privacy_of
+from dataq_platform.actions.evidence.time_travel import Past, in_lake
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import open_subject
-from dataq_platform.actions.time_travel import Past, in_lake
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import Check
 from dataq_platform.config.suites import Suite

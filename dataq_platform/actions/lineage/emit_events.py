@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from dataq_platform.actions.lineage.send_events import has_backend
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.record import record
-from dataq_platform.actions.send_events import has_backend
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.naming import from_uri, stored_form
 from dataq_platform.incidents.system import system_result, worth_recording

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from dataq_platform.actions.evidence.time_travel import Past, in_lake
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.time_travel import Past, in_lake
 from dataq_platform.catalog.lookup import load_assets
 from dataq_platform.config.checks import Check
 from dataq_platform.incidents.evidence.bisection import first_bad

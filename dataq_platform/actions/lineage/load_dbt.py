@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from dataq_platform.actions.dbt_tables import save_tables
-from dataq_platform.actions.foreign_results import record_foreign
+from dataq_platform.actions.lineage.dbt_tables import save_tables
+from dataq_platform.actions.lineage.foreign_results import record_foreign
+from dataq_platform.actions.lineage.source_place import place_of, storage_of
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.reconcile import reconcile
 from dataq_platform.actions.retire import retire_missing
-from dataq_platform.actions.source_place import place_of, storage_of
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.lookup import load_assets

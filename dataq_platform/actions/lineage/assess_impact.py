@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from dataq_platform.actions.lineage.source_place import place_of
+from dataq_platform.actions.lineage.walk_lineage import named_columns, require_column
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import suite_asset
-from dataq_platform.actions.source_place import place_of
-from dataq_platform.actions.walk_lineage import named_columns, require_column
 from dataq_platform.catalog.asset import plain_owner
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.lookup import find, find_identity, load_assets

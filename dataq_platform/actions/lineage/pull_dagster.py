@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from dataq_platform.actions.dagster_api import Location, read_locations
-from dataq_platform.actions.dagster_graph import OTHER, last_seen_as, plain_identity, store_graph
+from dataq_platform.actions.lineage.dagster_api import Location, read_locations
+from dataq_platform.actions.lineage.dagster_graph import OTHER, last_seen_as, plain_identity, store_graph
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.reconcile import reconcile
 from dataq_platform.actions.record import record

@@ -2,9 +2,9 @@
 
 from contextlib import closing
 
+from dataq_platform.actions.lineage.source_place import Place, connection_place
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.reconcile import reconcile
-from dataq_platform.actions.source_place import Place, connection_place
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.connections.protocol import Connection

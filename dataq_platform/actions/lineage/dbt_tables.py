@@ -7,8 +7,8 @@ from pathlib import Path
 
 import orjson
 
+from dataq_platform.actions.lineage.source_place import place_of
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.source_place import place_of
 from dataq_platform.config.lineage import DbtSource
 from dataq_platform.errors import DataQError
 from dataq_platform.lineage.dbt.artifacts import find_artifacts

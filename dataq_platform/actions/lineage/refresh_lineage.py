@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 
-from dataq_platform.actions.ingest_events import load_events
-from dataq_platform.actions.load_catalog import load_catalog
-from dataq_platform.actions.load_dbt import artifacts_of, load_dbt
-from dataq_platform.actions.load_queries import HISTORY_ENGINES, load_queries
+from dataq_platform.actions.lineage.ingest_events import load_events
+from dataq_platform.actions.lineage.load_catalog import load_catalog
+from dataq_platform.actions.lineage.load_dbt import artifacts_of, load_dbt
+from dataq_platform.actions.lineage.load_queries import HISTORY_ENGINES, load_queries
+from dataq_platform.actions.lineage.pull_lineage import pull_marquez
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.pull_lineage import pull_marquez
 from dataq_platform.actions.reconcile import reconcile
 from dataq_platform.actions.record import record
 from dataq_platform.catalog.asset import Description

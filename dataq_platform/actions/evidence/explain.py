@@ -58,6 +58,6 @@ def _from_data(project: Project, incident: Incident, result: Result) -> FromData
         why = "DataQ did not run this check on the data itself"
         return FromData(unavailable=dict.fromkeys(("profile_diff", "segments", "first_bad_snapshot"), why))
     # Imported late: results from other tools need no DuckDB.
-    from dataq_platform.actions.inspect_data import inspect_data
+    from dataq_platform.actions.evidence.inspect_data import inspect_data
 
     return inspect_data(project, incident, result)

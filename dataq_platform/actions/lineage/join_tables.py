@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from dataq_platform.actions.dagster_asset import TableClaim
+from dataq_platform.actions.lineage.dagster_asset import TableClaim
 from dataq_platform.catalog.groups import add_aliases, regroup
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.incidents.merging import follow_regrouping

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import duckdb
 
-from dataq_platform.actions.duck_events import Receiver
+from dataq_platform.actions.lineage.duck_events import Receiver
 from dataq_platform.actions.project import Project
 from dataq_platform.lake.attach import attach
 from dataq_platform.lake.extensions import connect

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import orjson
 
-from dataq_platform.actions.foreign_results import record_foreign
+from dataq_platform.actions.lineage.foreign_results import record_foreign
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.reconcile import reconcile
 from dataq_platform.config.project import Config

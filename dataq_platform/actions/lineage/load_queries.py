@@ -7,9 +7,9 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
+from dataq_platform.actions.lineage.source_place import place_of
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.reconcile import reconcile
-from dataq_platform.actions.source_place import place_of
 from dataq_platform.catalog.asset import Description
 from dataq_platform.config.lineage import SqlSource
 from dataq_platform.connections.registry import open_connection

@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from dataq_platform.actions.ingest_events import ingest_events
+from dataq_platform.actions.lineage.ingest_events import ingest_events
 from dataq_platform.actions.project import Project
 from dataq_platform.errors import DataQError, InputError
 from dataq_platform.lineage.openlineage.event import read_event

@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
+from dataq_platform.actions.lineage.walk_lineage import require_column
 from dataq_platform.actions.reconcile import reconcile
-from dataq_platform.actions.walk_lineage import require_column
 from dataq_platform.catalog.asset import Stored
 from dataq_platform.catalog.groups import allow_alias, remove_alias
 from dataq_platform.catalog.identity import AssetId

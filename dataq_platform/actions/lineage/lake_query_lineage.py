@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from dataq_platform.actions.dagster_asset import file_identity
+from dataq_platform.actions.lineage.dagster_asset import file_identity
 from dataq_platform.actions.project import Project
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.lake.partition import KEY_COLUMN

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from dataq_platform.actions.dagster_asset import DagsterAsset
-from dataq_platform.actions.join_tables import join_tables, store_claims
+from dataq_platform.actions.lineage.dagster_asset import DagsterAsset
+from dataq_platform.actions.lineage.join_tables import join_tables, store_claims
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.reconcile import Changes, reconcile
 from dataq_platform.catalog.identity import AssetId

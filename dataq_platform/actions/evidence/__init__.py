@@ -1,0 +1,1 @@
+"""Building evidence cards and reading failing rows."""

@@ -1,0 +1,1 @@
+"""Loading, editing, walking and emitting lineage."""
