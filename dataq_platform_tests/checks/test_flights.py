@@ -44,7 +44,8 @@ def test_january_s_checks_are_quiet_in_march_and_catch_faults(flights, tmp_path)
         assert alarms(query) == set()
     assert "not_null_dep_time" in alarms("FROM flights WHERE month = 2 AND day = 8")
     assert [name[:7] for name in alarms(f"{march} UNION ALL {march} AND day = 21")] == ["unique_"]
-    assert alarms(f"SELECT * REPLACE (distance * 1000 AS distance) {march}") == {"range_distance"}
+    scaled = alarms(f"SELECT * REPLACE (distance * 1000 AS distance) {march}")
+    assert scaled == {"range_distance", "statistic_mean_distance"}
 
 
 def test_monitors_are_quiet_on_ordinary_days_and_catch_faults(flights, project):

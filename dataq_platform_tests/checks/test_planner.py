@@ -22,6 +22,8 @@ ROWS = """SELECT range % 997 AS dense, range AS run, md5((range % 997)::TEXT) AS
         (keys.answer, {"kind": "unique", "column": "^text$"}, 3),
         (keys.answer, {"kind": "unique", "columns": ["dense", "^text$"]}, 3),
         (keys.answer, {"kind": "references", "column": "run", "to": "gappy"}, 1),
+        (keys.answer, {"kind": "references", "column": "^text$", "to": "^text$"}, 0),
+        (keys.answer, {"kind": "references", "column": "x", "to": "gappy"}, 4),
         (columnar.answer, {"kind": "references", "column": "run", "to": "dense"}, 3),
         (columnar.answer, {"kind": "not_null", "column": "gappy"}, 1),
         (columnar.answer, {"kind": "range", "column": "x", "max": 5}, 4),

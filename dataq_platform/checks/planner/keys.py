@@ -44,8 +44,8 @@ def answer(job: Job, measures: Sequence[Measure]) -> Answers:
         with suppress(DataQError):
             if isinstance(measure, Repeats) and measure.is_stable:
                 answers[measure.key] = _repeats(job, measure)
-            elif isinstance(measure, Orphans) and measure.integers and not measure.has_user_sql:
-                answers[measure.key] = _orphans(job, measure)
+            elif isinstance(measure, Orphans) and not measure.has_user_sql:
+                answers[measure.key] = (_orphans if measure.integers else _unmatched)(job, measure)
     return {key: value for key, value in answers.items() if value is not None}
 
 
@@ -63,6 +63,15 @@ def _orphans(job: Job, measure: Orphans) -> int:
     match = exp.EQ(this=ref("key", "t"), expression=ref("key", "known"))
     (found,) = job.first(select(ours, count_rows()).join(exp.Join(this=source(known, "known"), on=match)))
     return int(job.first(select(ours, exp.Count(this=ref("key"))))[0] - found)
+
+
+def _unmatched(job: Job, measure: Orphans) -> int:
+    """An anti join hashes the other table's keys once, where an outer one first makes them distinct."""
+    known = select(measure.other.relation, named(measure.keys, "key"))
+    ours = select(job.subject.rows, named(measure.value, "key"))
+    match = exp.EQ(this=ref("key", "t"), expression=ref("key", "known"))
+    join = exp.Join(this=source(known, "known"), on=match, kind="ANTI")
+    return int(job.first(select(ours, exp.Count(this=ref("key", "t"))).join(join))[0])
 
 
 def _bitmap(job: Job, rows: exp.Table, key: exp.Expr, where: exp.Expr | None) -> _Dense | None:
