@@ -96,9 +96,8 @@ def main() -> None:
                 project.cluster.stop()
     copy, on_empty, on_full = (statistics.median(column) for column in zip(*times, strict=True))
     print(f"COPY {copy:.2f} s; record() {on_empty:.2f} s when empty, {on_full:.2f} s on a million results")
-    print(
-        f"record() / COPY: {on_empty / copy:.1f}× (target 10); on a million / empty: {on_full / on_empty:.2f}× (target 1.5)"
-    )
+    print(f"record() / COPY: {on_empty / copy:.1f}× (target 10)")
+    print(f"on a million / empty: {on_full / on_empty:.2f}× (target 1.5)")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,8 @@ def test_an_event_that_commits_late_is_taken_once_and_the_ledger_is_pruned(proje
     log = "dataq_dagster.event_logs"
     execute(
         project,
-        f"CREATE TABLE held AS SELECT * FROM {log} ORDER BY id LIMIT 1; DELETE FROM {log} USING held WHERE {log}.id = held.id",
+        f"CREATE TABLE held AS SELECT * FROM {log} ORDER BY id LIMIT 1;"
+        f"DELETE FROM {log} USING held WHERE {log}.id = held.id",
     )
     tick()
     assert [i.check for i in incidents(project)] == ["quick"]

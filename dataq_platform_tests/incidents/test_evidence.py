@@ -83,7 +83,8 @@ def test_the_card_names_the_write_and_the_segment_though_checks_ran_later(shop, 
         ("customer_id", "null_share"),
         (None, "rows"),
     }
-    ending = f"usually 0%), since snapshot {snapshots[2]}, written by run run5. All are rows with source = ios. 1 table depends on it."
+    ending = f"usually 0%), since snapshot {snapshots[2]}, written by run run5."
+    ending += " All are rows with source = ios. 1 table depends on it."
     assert card["summary"].endswith(ending)
     assert b"ios" not in receiver.requests[0].body
     assert "All are rows with the same source" in receiver.bodies()[0]["incident"]["evidence"]["summary"]

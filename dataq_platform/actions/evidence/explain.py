@@ -33,6 +33,7 @@ def _explain(project: Project, incident: Incident) -> None:
     with project.database.connection() as db:
         result = load_result(db, *incident.result_key)
     assert result, "an incident commits with its result"
+    card = incident.evidence
     try:
         data = _from_data(project, incident, result)
         with project.database.connection() as db:
@@ -43,7 +44,6 @@ def _explain(project: Project, incident: Incident) -> None:
         logging.getLogger("dataq").warning(
             "Incident %s has no new card: %s", incident.id, type(error).__name__
         )
-        card = incident.evidence
     with project.database.write() as db:
         save_card(db, incident, card)
 
