@@ -7,12 +7,12 @@ from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import suite_asset
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
-from dataq_platform.catalog.lookup import find_identity
+from dataq_platform.catalog.lookup import find_identity, load_assets
 from dataq_platform.catalog.registry import register
 from dataq_platform.incidents.changes import resolve
 from dataq_platform.incidents.store import select_incidents
 from dataq_platform.incidents.system import ERRORS
-from dataq_platform.results.health import refresh_health
+from dataq_platform.results.health import refresh_health, worst_verdicts
 from dataq_platform.results.standing import forget_check, live_checks
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.database import Connection
@@ -28,9 +28,25 @@ def sync_suites(db: Connection, project: Project) -> None:
         (Description(a, suite_owner=owners.get(a, ""), env=envs.get(s.connection or "")) for s, a in suites),
     )
     names = [suite.name for suite, _ in suites if suite.checks]
-    defined = {(asset, check.name) for suite, asset in suites for check in suite.checks}
-    retire_missing(db, {*names, *(read_bookmark(db, "suites") or ())}, defined, before=project.loaded_at)
+    retire_from_suites(db, project, {*names, *(read_bookmark(db, "suites") or ())})
     write_bookmark(db, "suites", names)
+
+
+def retire_from_suites(db: Connection, project: Project, names: Collection[str] | None = None) -> None:
+    """A suite that was pointed elsewhere keeps its old checks until it has judged the new table.
+
+    Otherwise a slip in a table's name would resolve every incident of the real one.
+    """
+    suites = [suite for suite in project.config.targeted_suites if suite.checks]
+    defined = set()
+    for suite in suites:
+        asset = suite_asset(project, suite)
+        homes, stored = {asset}, find_identity(db, asset)
+        if not (stored and worst_verdicts(db, [stored.group_id])[stored.group_id]):
+            earlier = load_assets(db, {check.group_id for check in live_checks(db, [suite.name])})
+            homes |= {old.identity for old in earlier.values()}
+        defined |= {(home, check.name) for home in homes for check in suite.checks}
+    retire_missing(db, names or [suite.name for suite in suites], defined, before=project.loaded_at)
 
 
 def retire_missing(

@@ -11,6 +11,7 @@ from dataq_platform.actions.monitor import monitor_connection, monitor_freshness
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.publish import OWN_SCHEMA
 from dataq_platform.actions.record import record
+from dataq_platform.actions.retire import retire_from_suites
 from dataq_platform.actions.run_suite import suite_asset
 from dataq_platform.alerts.channels.failure import NotDelivered
 from dataq_platform.alerts.channels.http import ping
@@ -32,10 +33,11 @@ def watch_schedules(project: Project, at: datetime) -> None:
 
 
 def watch_tables(project: Project, at: datetime) -> None:
-    """Raise an incident for each lake table that is overdue against its usual rhythm."""
+    """Raise an incident for each lake table that is overdue, and finish retiring the checks of moved suites."""
     results = [r for r in monitor_freshness(project, at) if not r.asset.name.startswith(f"{OWN_SCHEMA}.")]
     with project.database.write() as db:
         record(db, project.config, worth_recording(db, results))
+        retire_from_suites(db, project)
 
 
 def due_connections(project: Project) -> list[str]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from dataq_platform.actions.deliver import deliver
 from dataq_platform.actions.project import Project
-from dataq_platform.errors import InputError, did_you_mean
+from dataq_platform.errors import InputError
 from dataq_platform.incidents import changes
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import load_incident
@@ -42,12 +42,12 @@ def comment(project: Project, incident_id: int, actor: str, text: str) -> Incide
 def resolve(
     project: Project, incident_id: int, actor: str, reason: str = "fixed", note: str = ""
 ) -> Incident:
-    """Resolve for one of `REASONS`. Other words are kept as a note on a fix."""
+    """Resolve for one of `REASONS`, spelled with a space, hyphen or underscore."""
     resolution = reason.strip().lower().replace(" ", "_").replace("-", "_")
     if resolution not in REASONS:
-        if hint := did_you_mean(resolution, REASONS, cutoff=0.75):
-            raise InputError(f'"{reason}" is not a reason.{hint}')
-        resolution, note = "fixed", " ".join([reason, note])
+        raise InputError(
+            f'"{reason}" is not a reason. Use fixed, expected or false-positive, and --note for more.'
+        )
 
     def change(db: Connection) -> None:
         changes.resolve(db, incident_id, actor, resolution, _text(note))

@@ -79,6 +79,9 @@ def word(alert: Alert) -> Message:
     severity = max((i["severity"] for i in (incident, *related)), key=["warn", "fail", "critical"].index)
     head = _HEADS[alert["event"]] if ended else f"{_HEADS.get(alert['event'], '')} {severity.upper()}".strip()
     summary = (incident["evidence"] or {}).get("summary") or incident["message"] or "The check failed."
+    if not ended and severity != incident["severity"]:
+        worst = next(i for i in related if i["severity"] == severity)
+        summary += f" It makes {worst['check']} on {worst['asset']['name']} {severity}."
     if ended:
         by_hand = incident["resolved_by"] == "user" or incident["resolution"] == "retired"
         outcome = f"Resolved as {incident['resolution']}." if by_hand else "The check passes again."

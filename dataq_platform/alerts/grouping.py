@@ -109,8 +109,10 @@ def _tell_failure(
     for incident in fresh:
         fault.hear(incident, led=send and incident is worst and fault.root not in fresh)
     if send:
-        fault.hear(fault.root, led=True)
-        yield fault.alert("worsened" if root_known else "opened", fault.root, news)
+        # A root that is over is no reason to wake anyone; what still fails is.
+        lead = fault.root if fault.root.is_failing or fault.root in fresh else worst
+        fault.hear(lead, led=True)
+        yield fault.alert("worsened" if root_known else "opened", lead, news)
 
 
 def _tell_again(
@@ -118,6 +120,8 @@ def _tell_again(
 ) -> Iterator[Planned]:
     named = (incidents[notice.incident_id] for notice in news)
     failing = [incident for incident in named if incident.status == "open" and not incident.recovered]
+    if news[0].event == "persists" and any((heard := fault.heard(i)) and heard.led for i in failing):
+        return  # It has just had an alert of its own.
     if failing:
         lead = max(failing, key=lambda i: (i.id == fault.root.id, i.severity.rank, -i.id))
         fault.hear(lead, led=True)

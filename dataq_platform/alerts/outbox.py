@@ -83,7 +83,8 @@ def _compose(db: Connection, config: Config, links: Links, planned: Planned) -> 
     if planned.event == "opened" and is_flapping(db, lead.id, config.alerts):
         note = "This check is flapping, so its alerts are held until it settles."
     result = load_result(db, *lead.result_key)
-    run_id = result.run_id if result and result.details.get("dagster") else None
+    # Monitors run in Dagster's steps too.
+    run_id = result.run_id if result and (result.details.get("dagster") or result.suite == "system") else None
     return build_alert(
         "opened" if planned.event in ("reminder", "persists") else planned.event,
         lead,

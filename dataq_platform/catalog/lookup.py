@@ -38,7 +38,10 @@ def find(db: Connection, text: str) -> Stored:
             names = "\n  ".join(sorted(groups.values())[:10])
             raise InputError(f'"{text}" matches {len(groups)} assets. Name one of:\n  {names}')
     known = (row.name for row in db.execute("SELECT name FROM asset_group ORDER BY id LIMIT 5000"))
-    hint = did_you_mean(name or text, known) or " `dataq assets list` shows them."
+    hint = (
+        did_you_mean(name or text, {part for each in known for part in (each, each.rpartition(".")[2])})
+        or " `dataq assets list` shows them."
+    )
     raise NotFoundError(f'There is no asset "{text}".{hint}')
 
 

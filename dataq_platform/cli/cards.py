@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from textwrap import shorten
 from typing import Any
 
 from rich.table import Table
@@ -10,9 +11,11 @@ from rich.text import Text
 from dataq_platform.cli.output import console, print_trimmed, say, status_text, text
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import Entry
+from dataq_platform.results.times import now
 
 _BARS = "▁▂▃▄▅▆▇█"
 _LISTED = 6
+_LATE = 900
 
 
 def print_incidents(incidents: Sequence[Incident], empty: str) -> None:
@@ -35,7 +38,7 @@ def print_incidents(incidents: Sequence[Incident], empty: str) -> None:
         detail = [i.message, f"values: {_some(values, 4)}" if values else None]
         detail += [f"partitions: {_some(i.partitions, 3)}" if i.partitions else None]
         for line in filter(None, detail if i.caused_by not in shown else []):
-            what += text(f"\n{line[:200]}", "dim")
+            what += text(f"\n{shorten(line, 300, placeholder='…')}", "dim")
         table.add_row(str(i.id), status_text(i.severity), _state(i), str(i.occurrences), what)
     print_trimmed(table)
 
@@ -43,6 +46,8 @@ def print_incidents(incidents: Sequence[Incident], empty: str) -> None:
 def _state(incident: Incident) -> str:
     if incident.status != "resolved" and incident.recovered:
         return "recovered"
+    if incident.status != "resolved" and incident.snoozed_until and incident.snoozed_until > now():
+        return "snoozed"
     return "acked" if incident.status == "acknowledged" else incident.status
 
 
@@ -51,6 +56,7 @@ def print_card(incident: Incident, card: Mapping[str, Any] | None, entries: Sequ
     facts = [
         incident.status
         + (f" as {incident.resolution}" if incident.resolution else ", recovered" * incident.recovered),
+        _state(incident) == "snoozed" and f"snoozed until {incident.snoozed_until:%Y-%m-%d %H:%M} UTC",
         f"seen {incident.occurrences}×",
         f"owner {incident.owner}" if incident.owner else "no owner",
         incident.assignee and f"assigned to {incident.assignee}",
@@ -138,7 +144,7 @@ def _run(run: Mapping[str, Any]) -> str:
     took = run["seconds"] is not None and f" in {span(run['seconds'])}"
     remarks = [
         run["usual_seconds"] is not None and f"usually {span(run['usual_seconds'])}",
-        (run["late_seconds"] or 0) >= 60 and f"{span(run['late_seconds'])} late",
+        (run["late_seconds"] or 0) >= _LATE and f"{span(run['late_seconds'])} late",
         run["code_changed"] and "code changed",
         run["schema_changed"] and "schema changed",
     ]

@@ -11,7 +11,7 @@ from dataq_platform.actions.evidence.explain import explain_incidents
 from dataq_platform.actions.project import Project
 from dataq_platform.cli.arguments import actor, duration
 from dataq_platform.cli.cards import print_card, print_incidents
-from dataq_platform.cli.output import Json, note, print_json, print_table, say
+from dataq_platform.cli.output import Json, note, print_json, print_rows, say
 from dataq_platform.incidents.evidence.rows import spreadsheet_safe
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import first_evidence, list_incidents, load_incident, timeline
@@ -19,7 +19,6 @@ from dataq_platform.results.times import iso
 
 app = typer.Typer()
 Id = Annotated[int, typer.Argument(metavar="ID", help="The incident's number.")]
-_WIDEST_TABLE = 8
 
 
 @app.command("list")
@@ -87,15 +86,9 @@ def rows(
             map(spreadsheet_safe, line) for line in [names, *(r.values() for r in found.rows)]
         )
     else:
-        if len(names) <= _WIDEST_TABLE:
-            print_table(names, (list(row.values()) for row in found.rows))
-        for row in found.rows if len(names) > _WIDEST_TABLE else []:
-            say(
-                "  ".join(f"{name}={'null' if value is None else value}" for name, value in row.items())
-                + "\n"
-            )
+        print_rows(names, (list(row.values()) for row in found.rows))
         note(
-            f"{len(found.rows):,} of {found.total or len(found.rows):,} failing rows, found by:\n{found.sql}"
+            f"{len(found.rows):,} of {found.total or len(found.rows):,} failing rows. --sql gives the query."
         )
 
 

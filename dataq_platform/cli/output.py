@@ -92,6 +92,18 @@ def print_table(
     print_trimmed(table)
 
 
+def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print data as a table if that fits the terminal, else as one paragraph a row."""
+    cells = [["NULL" if value is None else str(value) for value in row] for row in rows]
+    if sum(max(map(len, column)) + 2 for column in zip(names, *cells, strict=True)) - 2 <= console().width:
+        print_table(names, cells)
+        return
+    for row in cells:
+        say("  ".join(f"{name}={value}" for name, value in zip(names, row, strict=True)) + "\n")
+    if not cells:
+        say(f"No rows. The columns are {', '.join(names)}.")
+
+
 def print_trimmed(content: "RenderableType") -> None:
     """Print without the spaces that pad each line, which would follow it into logs and messages."""
     from rich.text import Text

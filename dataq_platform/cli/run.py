@@ -63,7 +63,10 @@ def run(
         print_json({"results": results, "incidents": incidents})
     else:
         _print_results(len(outcome.materialized), results)
-        print_incidents(incidents, "No unresolved incidents.")
+        own = [incident for incident in incidents if incident.last_seen_at >= project.loaded_at]
+        print_incidents(own, "This run raised no incident." if incidents else "No unresolved incidents.")
+        if older := len(incidents) - len(own):
+            say(f"\n{counted(older, 'other unresolved incident')}: see `dataq incidents list`.")
     warn_of_undelivered(project)
     if any(r.status.rank >= Status.FAIL.rank and r.kind != "system" for r in results):
         raise typer.Exit(1)
@@ -74,9 +77,13 @@ def run(
 
 
 def _print_results(assets: int, results: Sequence[Result]) -> None:
-    counts = Counter(result.status for result in results)
+    counts = Counter(result.status for result in results if result.kind != "system")
+    failed = {result.asset for result in results if result.check == "dataq:materialization"}
     tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-    say(f"\nMaterialized {counted(assets, 'asset')}. Checks: {tally or 'none'}.\n", "bold")
+    say(
+        f"\nMaterialized {counted(assets, 'asset')}{f'; {len(failed)} failed' if failed else ''}. Checks: {tally or 'none'}.\n",
+        "bold",
+    )
     errors = {(r.suite, r.check): r.message for r in results if r.status is Status.ERROR}
     for (suite, check), message in errors.items():
         say(f'error: suite "{suite}": {check}: {message}\n', "magenta")

@@ -7,7 +7,7 @@ import typer
 
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.query_lake import query_lake
-from dataq_platform.cli.output import Json, note, print_json, print_table, working
+from dataq_platform.cli.output import Json, note, print_json, print_rows, working
 from dataq_platform.config.duration import parse_duration
 from dataq_platform.errors import InputError
 
@@ -36,9 +36,7 @@ def sql(
     if json:
         print_json([dict(zip(answer.columns, row, strict=True)) for row in answer.rows])
     else:
-        print_table(
-            answer.columns, (["NULL" if value is None else value for value in row] for row in answer.rows)
-        )
+        print_rows(answer.columns, answer.rows)
     if answer.truncated:
         note(f"These are the first {most:,} rows. --limit shows more.")
 

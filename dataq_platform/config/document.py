@@ -35,6 +35,8 @@ def read_document(path: Path, environment: Mapping[str, str]) -> Any:
         line = error.problem_mark.line if error.problem_mark else 0
         tabs = "\t" in "".join(text.splitlines()[line : line + 1])
         hint = " Indent with spaces, not tabs." if tabs else ""
+        if re.search(r"""[{\[].*[^"']\$\{""", "".join(text.splitlines()[line : line + 1])):
+            hint = ' Inside {…} or […], put "${NAME}" in quotes.'
         raise InputError(f"{path.name}:{line + 1}: not valid YAML: {error.problem}.{hint}") from None
     except yaml.YAMLError:
         raise InputError(f"{path.name}: not valid YAML: it holds control characters.") from None

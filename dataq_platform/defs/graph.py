@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 
 from dataq_platform.actions.lineage.dagster_asset import ASSET as ASSET
-from dataq_platform.actions.lineage.dagster_asset import DagsterAsset
+from dataq_platform.actions.lineage.dagster_asset import DagsterAsset, declared_identity
 from dataq_platform.actions.lineage.dagster_graph import (
     OTHER,
     OWN,
@@ -23,6 +23,7 @@ from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.defs.io_manager import DuckLakeIOManager
 from dataq_platform.defs.metadata import from_definition
+from dataq_platform.defs.partitions import plain
 from dataq_platform.errors import InputError
 from dataq_platform.lake.names import TableName
 from dataq_platform.lineage.edge import Edge, Reading
@@ -68,6 +69,9 @@ class Graph:
         self.origin = f"dagster:{project.config.project}"
         self._defined = [from_definition(node, project.root) for node in self.assets.asset_nodes]
         self._own = {key.to_user_string(): project.lake.asset(table) for key, table in self.tables.items()}
+        for check in self.assets.asset_check_keys:  # A suite's table may be written by another location.
+            if named := declared_identity(plain(self.assets.get_check_spec(check).metadata.get(ASSET))):
+                self._own.setdefault(check.asset_key.to_user_string(), named)
         for asset in self._defined:
             if asset.identity:
                 self._own[asset.key] = asset.identity

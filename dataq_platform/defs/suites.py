@@ -89,7 +89,11 @@ def _step(
             description=check.description,
             blocking=check.blocking,
             additional_deps=others,
-            metadata={"dataq/suite": suite.name, "dataq/check": dg.MetadataValue.json(check.to_json())},
+            metadata={
+                ASSET: str(suite_asset(project, suite)),
+                "dataq/suite": suite.name,
+                "dataq/check": dg.MetadataValue.json(check.to_json()),
+            },
         )
         for check in suite.checks
     ]

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import cache
+from typing import NamedTuple
 
+from dataq_platform.catalog.lookup import columns_of
 from dataq_platform.incidents.changes import SYSTEM, log, notify
 from dataq_platform.incidents.incident import Incident, Onset
 from dataq_platform.incidents.store import select_incidents
 from dataq_platform.incidents.system import ERRORS
-from dataq_platform.lineage.walk import Walk, walk
+from dataq_platform.lineage.walk import ALL, Walk, walk
 from dataq_platform.results.health import RESERVED
 from dataq_platform.state.database import Connection, scalar
 
@@ -47,19 +49,34 @@ def _leads(incident: Incident) -> tuple[object, ...]:
     return -incident.severity.rank, incident.check.startswith(RESERVED), incident.id
 
 
-def explains(cause: Incident, effect: Incident, upstream: Callable[[Incident], Walk]) -> bool:
+class Lineage(NamedTuple):
+    """What the rules may ask of the graph."""
+
+    upstream: Callable[[Incident], Walk]
+    columns: Callable[[int], set[str]]
+    """An asset's columns, case-folded."""
+
+
+def explains(cause: Incident, effect: Incident, lineage: Lineage) -> bool:
     if cause.id == effect.id or cause.check.startswith(ERRORS):  # A check that cannot run breaks no data.
         return False
-    pairs = [(a, b) for a in cause.onsets for b in effect.onsets[-1:]]
-    if cause.group_id == effect.group_id:
-        return _leads(cause) < _leads(effect) and any(one_load(a, b) for a, b in pairs)
-    return any(began_together(a, b) for a, b in pairs) and upstream(effect).reaches(
-        cause.group_id, cause.columns
+    same_asset, above = cause.group_id == effect.group_id, lineage.upstream(effect)
+    if not (_leads(cause) < _leads(effect) if same_asset else above.reaches(cause.group_id, cause.columns)):
+        return False
+    theirs, ours = ({column.casefold() for column in incident.columns} for incident in (cause, effect))
+    unconnected = (
+        theirs and ours and not theirs & ours and (same_asset or ALL in above.columns[cause.group_id])
     )
+    # With no column lineage, a column is taken to come from its namesake. Repeated rows harm every column.
+    if unconnected and not same_asset and cause.kind != "unique" and ours <= lineage.columns(cause.group_id):
+        return False
+    # A fault that merely goes on must not hide a new one in another column.
+    onsets = [onset for onset in cause.onsets if not (unconnected and onset.is_more)]
+    return any((one_load if same_asset else began_together)(onset, effect.onsets[-1]) for onset in onsets)
 
 
 def choose_causes(
-    effects: Iterable[Incident], candidates: Sequence[Incident], upstream: Callable[[Incident], Walk]
+    effects: Iterable[Incident], candidates: Sequence[Incident], lineage: Lineage
 ) -> dict[int, int | None]:
     """Return the root that explains each candidate, after working out those of `effects` afresh."""
     causes = {incident.id: incident.caused_by for incident in candidates}
@@ -68,10 +85,10 @@ def choose_causes(
         on_asset[incident.group_id].append(incident)
     # The youngest first, so that in a cycle the oldest is left as the root.
     for effect in sorted(effects, key=lambda incident: (incident.opened_at, incident.id), reverse=True):
-        depths = {effect.group_id: 0} | (upstream(effect).depths if len(on_asset) > 1 else {})
+        depths = {effect.group_id: 0} | lineage.upstream(effect).depths
         near = (incident for group in depths for incident in on_asset.get(group, ()))
         for cause in sorted(near, key=lambda incident: (-depths[incident.group_id], *_leads(incident))):
-            if explains(cause, effect, upstream):
+            if explains(cause, effect, lineage):
                 if _root(cause.id, causes) == effect.id:
                     if cause.group_id != effect.group_id:
                         continue
@@ -108,7 +125,11 @@ def link_causes(db: Connection) -> None:
         changed = {incident.group_id for incident in candidates if incident.id in due}
         below = changed.union(*(walk(db, group, "downstream").depths for group in changed))
         effects = [incident for incident in effects if incident.group_id in below]
-    causes = choose_causes(effects, candidates, lambda incident: walked(incident.group_id, incident.columns))
+    lineage = Lineage(
+        lambda incident: walked(incident.group_id, incident.columns),
+        cache(lambda group: {name.casefold() for name, _ in columns_of(db, group)}),
+    )
+    causes = choose_causes(effects, candidates, lineage)
     for incident in candidates:
         if (cause := causes[incident.id]) != incident.caused_by:
             db.execute("UPDATE incident SET caused_by = %s WHERE id = %s", [cause, incident.id])

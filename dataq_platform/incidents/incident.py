@@ -17,12 +17,14 @@ class Onset(NamedTuple):
     partition: str | None = None
     passed_at: datetime | None = None
     passed_run: str | None = None
+    is_more: bool = False
+    """It was only one more failing partition."""
 
     @classmethod
     def from_json(cls, saved: list[Any]) -> "Onset":
-        at, run_id, partition, passed_at, passed_run = saved
+        at, run_id, partition, passed_at, passed_run, is_more = saved
         passed_at = passed_at and datetime.fromisoformat(passed_at)
-        return cls(datetime.fromisoformat(at), run_id, partition, passed_at, passed_run)
+        return cls(datetime.fromisoformat(at), run_id, partition, passed_at, passed_run, is_more)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,6 +42,7 @@ class Incident:
     recovered: bool = False
     partitions: tuple[str, ...] = ()
     onsets: tuple[Onset, ...] = ()
+    kind: str | None = None
     columns: tuple[str, ...] = ()
     message: str | None = None
     result_key: tuple[str, str] = ("", "")

@@ -36,6 +36,7 @@ class _Draft:
     onsets: list[Onset] = field(default_factory=list)
     newest: Result | None = None
     failed: bool = False
+    shrank: bool = False
 
 
 class Ledger:
@@ -75,6 +76,7 @@ class Ledger:
             self._fail(draft, step, result, before)
         else:
             draft.partitions.discard(partition)
+            draft.shrank = True
         if step is Step.RESOLVE:
             draft.status = "resolved"
             del self._unresolved[key]
@@ -104,7 +106,9 @@ class Ledger:
                 if step is not Step.RECUR or not jumped
                 else (None, None)
             )
-            draft.onsets.append(Onset(result.at, result.run_id, result.partition, *passed))
+            draft.onsets.append(
+                Onset(result.at, result.run_id, result.partition, *passed, step is Step.RECUR and not jumped)
+            )
             del draft.onsets[1:-_KEPT_ONSETS]
         draft.partitions.add(partition)
         draft.severity = max(draft.severity, result.status, key=lambda status: status.rank)
@@ -116,6 +120,9 @@ class Ledger:
         if not self._changed:
             return
         self._db.execute(_SAVE, [as_json([_row(draft) for _, draft in sorted(self._changed.items())])])
+        self._db.execute(
+            _SHOW_A_FAILING_PARTITION, [[d.id for d in self._changed.values() if d.shrank and d.partitions]]
+        )
         entries = ((incident, "dataq", event, text) for incident, event, text in self._events)
         copy_rows(self._db, "timeline (incident_id, actor, event, text)", entries)
         if alert:
@@ -147,6 +154,16 @@ ON CONFLICT (id) DO UPDATE SET
     cause_due = old.cause_due OR excluded.cause_due
 """
 
+_SHOW_A_FAILING_PARTITION = """
+UPDATE incident SET (result_suite, result_id, message) = (newest.suite, newest.id, newest.message)
+FROM incident i, LATERAL (
+    SELECT r.suite, r.id, r.message FROM asset a JOIN result r ON r.asset_id = a.id
+    WHERE a.group_id = i.group_id AND r.check_name = i.check_name AND r.at >= i.opened_at
+        AND r.status IN ('warn', 'fail', 'critical') AND coalesce(r.partition, '') = ANY(i.partitions)
+    ORDER BY r.at DESC LIMIT 1) newest
+WHERE i.id = ANY(%s::bigint[]) AND incident.id = i.id
+"""
+
 
 def _row(draft: _Draft) -> dict[str, Any]:
     newest, resolved = draft.newest, draft.status == "resolved"
@@ -169,7 +186,7 @@ def _row(draft: _Draft) -> dict[str, Any]:
         "result_id": newest.id if newest else "",
         "columns": newest.columns if newest else (),
         "message": newest.message if newest else None,
-        "evidence_due": draft.failed,
+        "evidence_due": draft.failed or (draft.shrank and bool(draft.partitions)),
         "resolved_by": "auto" if resolved else None,
         "resolution": "fixed" if resolved else None,
     }

@@ -12,7 +12,8 @@ from dataq_platform.state.database import Connection, scalar
 
 _COLUMNS = """i.id, g.id AS shown_id, g.namespace, g.name, g.owner, check_name, suite, status, severity, occurrences,
     opened_at, last_seen_at, recovered, partitions, onsets, i.columns, message, result_suite, result_id, assignee,
-    reopens, caused_by, snoozed_until, acknowledged_at, resolved_at, resolved_by, resolution"""
+    reopens, caused_by, snoozed_until, acknowledged_at, resolved_at, resolved_by, resolution,
+    (SELECT kind FROM known_check k WHERE (k.asset_id, k.name) = (i.asset_id, i.check_name))"""
 
 
 def select_incidents(
@@ -42,6 +43,7 @@ def _as_incident(row: Any) -> Incident:
         recovered=row.recovered,
         partitions=tuple(partition for partition in row.partitions if partition),
         onsets=tuple(map(Onset.from_json, row.onsets)),
+        kind=row.kind,
         columns=tuple(row.columns),
         message=row.message,
         result_key=(row.result_suite, row.result_id),

@@ -164,3 +164,12 @@ def test_routing(make_project, owner, suite, severity, channels):
           rest: {type: slack, url: "http://127.0.0.1/c"}
     """).config
     assert route(config, owner, suite, Status(severity)) == channels
+
+
+def test_a_root_that_is_over_leads_no_alert(project, receiver):
+    link(project, ("root", "a"))
+    add(project, result("fail", on="root"), result("fail", on="a"))
+    add(project, result("pass", 10, on="root"))
+    add(project, result("critical", 20, on="a"))
+    assert receiver.events("/pager") == [("opened", 2)]
+    assert receiver.events("/all") == [("opened", 1), ("resolved", 1), ("worsened", 2)]

@@ -221,3 +221,13 @@ def test_a_scheduled_suite_that_did_not_run_is_an_incident(make_project, receive
     assert incidents(project, resolved_too=False) == []
     beat(project)
     assert [request.path for request in receiver.requests] == ["/beat"]
+
+
+def test_a_slip_in_a_suites_table_resolves_nothing_until_the_new_table_has_a_verdict(shop):
+    pipeline = "a, b = (dg.asset(name=name)(lambda: pl.DataFrame({'n': [1]})) for name in 'ab')"
+    for table, expected in [("a", ["open"]), ("slip", ["open"]), ("b", ["resolved", "open"])]:
+        project = shop(
+            pipeline, f"suites: [{{name: s, table: {table}, checks: [{{kind: row_count, min: 2}}]}}]"
+        )
+        go(project, "s")
+        assert [incident.status for incident in incidents(project)] == expected

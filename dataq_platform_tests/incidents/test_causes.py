@@ -2,7 +2,9 @@ from itertools import permutations
 
 import pytest
 
-from dataq_platform_tests.support import add, incidents, link, result
+from dataq_platform.catalog.asset import Description
+from dataq_platform.catalog.registry import register
+from dataq_platform_tests.support import add, asset, incidents, link, result
 
 DAY = 24 * 60
 
@@ -86,3 +88,23 @@ def test_a_cycle_has_one_root(project):
     assert causes(project) == {"a.c": None, "b.c": "a.c"}
     add(project, result("fail", 2, on="a"), result("fail", 3, on="b"))
     assert causes(project) == {"a.c": None, "b.c": "a.c"}
+
+
+def test_a_fault_that_goes_on_hides_no_new_one_in_another_column(project):
+    link(project, ("a", "b"))
+    for day in (1, 2):
+        load = {"minute": day * DAY, "partition": f"day {day}", "run_id": f"run {day}"}
+        add(project, result("fail", on="a", check="x", columns=("x",), **load))
+    add(project, *(result("fail", on=name, check="y", columns=("y",), **load) for name in "ab"))
+    assert causes(project) == {"a.x": None, "a.y": None, "b.y": "a.y"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "column", "cause"), [("range", "y", None), ("range", "z", "a.c"), ("unique", "y", "a.c")]
+)
+def test_without_column_lineage_a_column_comes_from_its_namesake(project, kind, column, cause):
+    link(project, ("a", "b"))
+    with project.database.write() as db:
+        register(db, [Description(asset("a"), columns=(("x", None), ("y", None)))])
+    add(project, result("fail", on="a", kind=kind, columns=("x",)), result("fail", on="b", columns=(column,)))
+    assert causes(project)["b.c"] == cause

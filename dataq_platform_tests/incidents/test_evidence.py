@@ -242,3 +242,13 @@ def test_a_run_is_compared_with_its_own_history():
 
 def test_a_drift_begins_where_the_values_left_the_usual_ones():
     assert drift_start([100, 101, 99, 100, 101, 99, 100, 103, 110, 121], 133) == 8
+
+
+def test_a_fault_is_traced_through_a_renamed_column(shop):
+    project = shop()
+    link(project, ("landing.orders", "raw.orders", "uid", "customer_id"))
+    snapshot = write(project, orders(0, ios).rename({"customer_id": "uid"}), table="landing.orders")
+    write(project, orders(0, ios))
+    check(project)
+    origin = incidents(project)[0].evidence["origin"]
+    assert (origin["asset"]["name"], origin["snapshot"]) == ("landing.orders", snapshot)

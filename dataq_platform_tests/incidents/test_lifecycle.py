@@ -193,3 +193,10 @@ def test_health(project, results, health):
     add(project, *(result(status, check=check, partition=partition) for check, status, partition in results))
     with project.database.connection() as db:
         assert [asset.health for asset in all_assets(db)] == [health]
+
+
+def test_the_card_follows_the_partitions_that_still_fail(project):
+    add(project, *(result("fail", n, partition=f"p{n}", message=f"bad {n}") for n in (1, 2)))
+    add(project, result("pass", 3, partition="p2"))
+    (incident,) = incidents(project)
+    assert (incident.message, incident.evidence["summary"]) == ("bad 1", "bad 1 in p1.")

@@ -20,11 +20,12 @@ _TABLES = 8
 
 def trace(project: Project, incident: Incident, result: Result) -> dict[str, Any] | None:
     """Return the furthest table above in which the same check has begun to fail too."""
-    check = _portable(result)
-    if check is None or not in_lake(result) or incident.caused_by:
+    own = _portable(result)
+    if own is None or not in_lake(result) or incident.caused_by:
         return None
     with project.database.connection() as db:
         above = walk(db, incident.group_id, "upstream", columns=result.columns, assume=True, limit=_TABLES)
+        sources = walk(db, incident.group_id, "upstream", columns=result.columns, limit=_TABLES).columns
         assets, checked = load_assets(db, above.depths), checked_groups(db, above.depths)
         passed = last_pass(
             db, incident.group_id, incident.check, before=result.at, partition=result.partition
@@ -34,7 +35,9 @@ def trace(project: Project, incident: Incident, result: Result) -> dict[str, Any
         if asset.namespace != project.lake.namespace or not above.reaches(group, result.columns):
             continue
         table = TableName(*asset.name.split(".", 1))
-        past = Past(project, result, table)
+        past, names = Past(project, result, table), sources.get(group, set())
+        # The column may have had another name up there.
+        check = own.model_copy(update={"column": min(names)}) if len(names) == 1 else own
         # A table that failed while the one below it passed always held such rows, and they were cleaned on the way.
         if past.fails(check) and not (
             passed and in_lake(passed) and Past(project, passed, table).fails(check)

@@ -29,9 +29,9 @@ class Changes:
         return (*self.dropped, *self.retyped, *self.added)
 
     def finding(self) -> Finding:
-        told = [f"{name} was dropped" for name in self.dropped]
-        told += [f"{name} changed {how}" for name, how in self.retyped.items()]
-        told += [f"{name} was added" for name in self.added]
+        told = [f"column {name} was dropped" for name in self.dropped]
+        told += [f"column {name} changed {how}" for name, how in self.retyped.items()]
+        told += [f"column {name} was added" for name in self.added]
         more = [f"{counted(len(told) - _LISTED, 'more column')} changed"] if len(told) > _LISTED else []
         return Finding(
             "; ".join(told[:_LISTED] + more) or "The columns are as expected", len(told), len(told)

@@ -69,7 +69,7 @@ def build_card(db: Connection, incident: Incident, result: Result, data: FromDat
         "recurrence": earlier_incidents(db, incident.id)[:POINTS],
     }
     if card["trend"]["shape"] == "unknown":
-        card["unavailable"]["trend"] = "too few earlier results with a metric"
+        card["unavailable"]["trend_shape"] = "too few earlier results with a metric"
     if not card["upstream_runs"]:
         card["unavailable"]["upstream_runs"] = "no run of this asset or those above it was reported"
     return {
@@ -91,7 +91,7 @@ def _siblings(db: Connection, incident: Incident, result: Result) -> list[dict[s
 
 def _origin(db: Connection, incident: Incident) -> dict[str, Any] | None:
     cause = load_incident(db, incident.caused_by) if incident.caused_by else None
-    if cause is None or cause.group_id == incident.group_id:
+    if cause is None or cause.group_id == incident.group_id or (incident.is_failing and not cause.is_failing):
         return None
     return {
         "asset": cause.asset.to_json(),
