@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from dataq_platform.lineage.sql import splitting, statements
+from dataq_platform.lineage.sql.clients import without_client_commands
 from dataq_platform.lineage.sql.dialects import rules_of
 from dataq_platform.lineage.sql.index import TableIndex
 from dataq_platform.lineage.sql.limits import MAX_CHARACTERS, Unreadable
@@ -33,7 +34,7 @@ def parse_script(
     if default_schema:
         *database, schema = session.dotted(default_schema)
         session.database, session.schemas = database[-1] if database else session.database, [schema]
-    _run_script(sql.removeprefix("\ufeff"), session)
+    _run_script(without_client_commands(sql.removeprefix("\ufeff"), rules.grammar), session)
     faults = [f"line {fault.line or 1}: {fault}" for fault in session.faults]
     if len(faults) > _FAULTS_SHOWN:
         faults[_FAULTS_SHOWN:] = [f"and {len(faults) - _FAULTS_SHOWN} more"]
