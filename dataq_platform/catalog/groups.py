@@ -19,7 +19,7 @@ class Spelling(NamedTuple):
 
 
 def partition(spellings: Sequence[Spelling], aliases: Iterable[tuple[int, int]]) -> dict[int, int]:
-    """Return each spelling's group: the id of its oldest described member, a table's name before Dagster's."""
+    """Return each spelling's group: the id of its oldest described member, a real name before a made-up one."""
     by_id = {spelling.id: spelling for spelling in spellings}
     parent = {spelling.id: spelling.id for spelling in spellings}
 
@@ -30,7 +30,7 @@ def partition(spellings: Sequence[Spelling], aliases: Iterable[tuple[int, int]])
         return member
 
     def precedence(member: int) -> tuple[bool, bool, int]:
-        return by_id[member].external, by_id[member].namespace.startswith("dagster://"), member
+        return by_id[member].external, by_id[member].namespace.startswith(("dagster://", "sql://")), member
 
     for a, b in (*_joined_by_rule(spellings), *aliases):
         first, second = sorted((find(a), find(b)), key=precedence)

@@ -18,6 +18,7 @@ _SCHEMES = {
     "sqlserver": "mssql",
 }
 _OBJECT_STORES = {"s3", "gs", "abfss", "wasbs", "hdfs", "dbfs"}
+_STREAMS = {"kafka", "pubsub", "pulsar"}
 _FOLDS_UP = {"snowflake", "oracle"}
 _FOLDS_DOWN = {"postgres", "redshift", "unitycatalog", "unity-catalog", "duckdb", "ducklake", "trino", "hive"}
 _FOLDS_DOWN |= {"spark", "mssql", "awsathena", "fabric-warehouse", "sql"}
@@ -78,6 +79,11 @@ def from_uri(uri: str) -> AssetId | None:
         path = path[: pattern.start()].rpartition("/")[0]
     path = path.rstrip("/") if scheme in ("file", "dbfs", "hdfs") else path.strip("/")
     return AssetId(f"{scheme}://{host}" if host else scheme, path or "/")
+
+
+def is_path_or_topic(asset: AssetId) -> bool:
+    """Say whether the name means little without its bucket or broker."""
+    return _namespace(asset.namespace)[0] in _OBJECT_STORES | _STREAMS
 
 
 def engine_case(namespace: str, name: str) -> str:

@@ -1,5 +1,6 @@
 """`dataq lineage load` and `refresh`. The readers are imported late, so that walks start fast."""
 
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -161,7 +162,7 @@ def _same_place(configured: str | None, path: str) -> bool:
 
 def _show(report: Report, json: bool) -> None:
     if not json:
-        read = ", ".join(f"{count:,} {thing}" for thing, count in report.read.items()) or "nothing new"
+        read = ", ".join(_counted(count, thing) for thing, count in report.read.items()) or "nothing new"
         say(f"{report.origin}: {read}", "bold")
         say(
             f"  edges: {report.added:,} added, {report.removed:,} removed"
@@ -173,6 +174,13 @@ def _show(report: Report, json: bool) -> None:
         note(f"… and {more:,} more.")
     for line in report.notes:
         note(line)
+
+
+def _counted(count: int, things: str) -> str:
+    if things == "unparsed":
+        return f"{count:,} not parsed in full"
+    one = things if things.startswith("older") else re.sub("ies$", "y", things).removesuffix("s")
+    return f"{count:,} {one if count == 1 else things}"
 
 
 def _alert(project: Project) -> None:

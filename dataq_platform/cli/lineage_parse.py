@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dataq_platform.cli.output import Json, note, print_json, say
+from dataq_platform.config.secrets import redact
 
 if TYPE_CHECKING:
-    from dataq_platform.lineage.sql import Column, Parsed
+    from dataq_platform.lineage.sql import Column, Parsed, TableName
 
 
 def parse(
@@ -39,6 +40,7 @@ def _print(parsed: "Parsed") -> None:
     rows = {
         "writes": [table.name for table in parsed.targets],
         "reads": [table.name for table in parsed.sources],
+        "files": [f"{_end(flow.source)} → {_end(flow.target)}" for flow in parsed.locations],
         "columns": [f"{_dotted(edge.source)} → {_dotted(edge.target)}" for edge in parsed.columns],
         "filters": [_dotted(column) for column in parsed.influences],
         "renames": [f"{r.old.name} {'↔' if r.swap else '→'} {r.new.name}" for r in parsed.renames],
@@ -49,6 +51,11 @@ def _print(parsed: "Parsed") -> None:
             say(f"{'' if position else label:8} {value}")
     if not any(rows.values()):
         say("No table is read or written.")
+
+
+def _end(end: "TableName | str") -> str:
+    # A URL may be signed, or hold a password.
+    return redact(end.partition("?")[0]) if isinstance(end, str) else end.name
 
 
 def _dotted(column: "Column") -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.naming import is_path_or_topic
 from dataq_platform.lineage.edge import Edge
 
 Node = tuple[AssetId, str | None]
@@ -12,10 +13,10 @@ Node = tuple[AssetId, str | None]
 
 
 def short_names(assets: Iterable[AssetId]) -> dict[AssetId, str]:
-    """Call each asset by its name, with its namespace where two share one."""
+    """Call each asset by its name, with its namespace where two share one or it is a path or topic."""
     distinct = dict.fromkeys(assets)
     uses = Counter(asset.name for asset in distinct)
-    return {asset: asset.name if uses[asset.name] == 1 else str(asset) for asset in distinct}
+    return {a: str(a) if uses[a.name] > 1 or is_path_or_topic(a) else a.name for a in distinct}
 
 
 def mermaid(edges: Sequence[Edge], start: Node | None = None) -> str:

@@ -21,6 +21,7 @@ from dataq_platform.lineage.dbt.known import source_nodes, store_nodes
 from dataq_platform.lineage.dbt.once import suite_name
 from dataq_platform.lineage.dbt.outcomes import FRESHNESS, read_outcomes
 from dataq_platform.lineage.edge import Edge, Reading
+from dataq_platform.lineage.placeholder import leave_placeholder
 from dataq_platform.lineage.report import Report
 from dataq_platform.lineage.runs import store_runs
 from dataq_platform.lineage.store import edges_from
@@ -44,7 +45,8 @@ def load_dbt(project: Project, source: DbtSource, *, named: bool = True) -> Repo
     place = place_of(project, source)
     with project.database.connection() as db:
         namespace = place.namespace or read_bookmark(db, f"namespace:{report.origin}")
-    graph = DbtGraph(manifest, namespace or default_namespace(manifest, name))
+    unplaced = default_namespace(manifest, name)
+    graph = DbtGraph(manifest, namespace or unplaced)
     if not namespace and graph.namespace != "bigquery":
         report.notes.append(
             f"Its tables are in {graph.namespace}. Give a namespace to join them to other sources'."
@@ -73,6 +75,7 @@ def load_dbt(project: Project, source: DbtSource, *, named: bool = True) -> Repo
             report.origin,
             edges=(*edges, *columns.edges, *_earlier_columns(db, report.origin, edges, columns.uncompiled)),
             assets=tuple(_dropping_lost_owners(db, name, described)),
+            aliases=_from_placeholder(db, name, unplaced, graph),
         )
         report.count_changes(reconcile(db, [reading]))
         _retire_removed(db, name, defined, began)
@@ -84,6 +87,17 @@ def load_dbt(project: Project, source: DbtSource, *, named: bool = True) -> Repo
     if source.external_assets:
         save_tables(project, name, graph)
     return report
+
+
+def _from_placeholder(
+    db: Connection, source: str, unplaced: str, graph: DbtGraph
+) -> tuple[tuple[AssetId, AssetId], ...]:
+    origin = f"dbt:{source}"
+    # BigQuery's default namespace is its real one.
+    if unplaced in (graph.namespace, "bigquery") or read_bookmark(db, f"namespace:{origin}"):
+        return ()
+    earlier = {node.asset.name for node in source_nodes(db, source) if node.asset.namespace == unplaced}
+    return leave_placeholder(db, origin, unplaced, (a for a in graph.assets.values() if a.name in earlier))
 
 
 def _retire_removed(db: Connection, source: str, defined: set[tuple[AssetId, str]], began: datetime) -> None:

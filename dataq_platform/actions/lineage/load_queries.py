@@ -11,6 +11,7 @@ from dataq_platform.actions.lineage.source_place import place_of
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.reconcile import reconcile
 from dataq_platform.catalog.asset import Description
+from dataq_platform.catalog.identity import AssetId
 from dataq_platform.config.lineage import SqlSource
 from dataq_platform.connections.registry import open_connection
 from dataq_platform.errors import InputError
@@ -21,6 +22,7 @@ from dataq_platform.lineage.logs.query import WINDOW, Query
 from dataq_platform.lineage.logs.replay import Replay
 from dataq_platform.lineage.logs.store import Logged, known_columns, logged_queries, save_logged
 from dataq_platform.lineage.logs.translate import Translator
+from dataq_platform.lineage.placeholder import leave_placeholder, moved_edges
 from dataq_platform.lineage.reading.whole_files import read_files
 from dataq_platform.lineage.report import Report
 from dataq_platform.lineage.sql import dialect_name
@@ -33,16 +35,19 @@ HISTORY_ENGINES = ("postgres", "snowflake", "unity_catalog")
 
 def load_queries(project: Project, source: SqlSource) -> Report:
     report, began = Report(f"sql:{source.name}"), now()
-    place = place_of(project, source)
+    place, placeholder = place_of(project, source), f"sql://{source.name}"
     # The lock is for this source alone: its edges are read, replayed and written back.
     with project.database.lock(report.origin):
         with project.database.connection() as db:
             given = place.namespace or read_bookmark(db, f"namespace:{report.origin}")
-            namespace = given or f"sql://{source.name}"
+            namespace = given or placeholder
             database, schema = source.database or place.database, source.default_schema or place.schema
             defaults = Query("", "", None, _dialect(source, namespace), database, schema)
             translator = Translator(namespace, known_columns(db, namespace), defaults)
-            replay, earlier = Replay(edges_from(db, report.origin)), logged_queries(db, report.origin)
+            stored, earlier = edges_from(db, report.origin), logged_queries(db, report.origin)
+        replay = Replay(moved_edges(stored, placeholder, namespace))
+        ends = {end for edge in stored for end in (edge.upstream, edge.downstream)}
+        placed = [AssetId(namespace, end.name) for end in ends if end.namespace == placeholder]
         logged = {
             key: row for key, row in earlier.items() if row.calls is None and row.ran_at >= began - WINDOW
         }
@@ -62,9 +67,16 @@ def load_queries(project: Project, source: SqlSource) -> Report:
             key = _digest(query) if effect.moves else ""
             replay.apply(effect, at, query.session, again=key in earlier)
             logged |= {key: Logged(None, at)} if key else {}
-        written = tuple(Description(asset, env=place.env) for asset in replay.written)
+        built = {edge.downstream for edge in stored}
+        moved = [a for a in placed if given and AssetId(placeholder, a.name) in built]
+        written = tuple(Description(asset, env=place.env) for asset in (*moved, *replay.written))
         with project.database.write() as db:
-            reading = Reading(report.origin, edges=tuple(replay.edges(began - WINDOW)), assets=written)
+            reading = Reading(
+                report.origin,
+                edges=tuple(replay.edges(began - WINDOW)),
+                assets=written,
+                aliases=leave_placeholder(db, report.origin, placeholder, placed),
+            )
             report.count_changes(reconcile(db, [reading]))
             save_logged(db, report.origin, logged)
             write_bookmark(db, f"namespace:{report.origin}", given)

@@ -12,6 +12,8 @@ from dataq_platform.lineage.store import linked_columns, list_edges
 from dataq_platform.lineage.walk import ALL, Direction, walk
 from dataq_platform.state.database import Connection
 
+_COLUMNS_LISTED = 20
+
 
 @dataclass(frozen=True, slots=True)
 class Reached:
@@ -60,7 +62,9 @@ def require_column(db: Connection, asset: Asset, column: str) -> None:
     if described := [name for name, _ in columns_of(db, asset.id)]:
         known = {*described, *linked_columns(db, asset.id)}
         if column.casefold() not in {name.casefold() for name in known}:
-            raise NotFoundError(f'{asset.name} has no column "{column}".{did_you_mean(column, known)}')
+            listed = ", ".join(described[:_COLUMNS_LISTED]) + ", …" * (len(described) > _COLUMNS_LISTED)
+            hint = did_you_mean(column, known) or f" It has: {listed}"
+            raise NotFoundError(f'{asset.name} has no column "{column}".{hint}')
 
 
 def edges_of(db: Connection, found: Trace) -> list[Edge]:
