@@ -69,3 +69,12 @@ def test_an_unknown_column_is_answered_with_the_known_ones(cli, write, event):
     cli("lineage", "load", "openlineage", write("e.json", event("COMPLETE", 1, 0, ["s"], [table])))
     with pytest.raises(NotFoundError, match=r"It has: id, amount$"):
         cli("impact", "t", "--column", "zzz")
+
+
+def test_every_command_takes_the_url_that_link_takes(cli, write, pairs):
+    cli("lineage", "load", "sql", write("a.sql", "insert into t select x from s"))
+    cli("lineage", "link", "s3://in/day/", "t")
+    assert [a["name"] for a in cli("lineage", "downstream", "s3a://in/day", "--json")["assets"]] == ["t"]
+    assert "reaches 1 asset" in cli("impact", "s3://in/day")
+    cli("lineage", "unlink", "s3://in/day/", "t")
+    assert pairs() == {("s", "t")}
