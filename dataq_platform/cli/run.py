@@ -80,10 +80,8 @@ def _print_results(assets: int, results: Sequence[Result]) -> None:
     counts = Counter(result.status for result in results if result.kind != "system")
     failed = {result.asset for result in results if result.check == "dataq:materialization"}
     tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-    say(
-        f"\nMaterialized {counted(assets, 'asset')}{f'; {len(failed)} failed' if failed else ''}. Checks: {tally or 'none'}.\n",
-        "bold",
-    )
+    lost = f"; {len(failed)} failed" if failed else ""
+    say(f"\nMaterialized {counted(assets, 'asset')}{lost}. Checks: {tally or 'none'}.\n", "bold")
     errors = {(r.suite, r.check): r.message for r in results if r.status is Status.ERROR}
     for (suite, check), message in errors.items():
         say(f'error: suite "{suite}": {check}: {message}\n', "magenta")

@@ -72,7 +72,8 @@ def explains(cause: Incident, effect: Incident, lineage: Lineage) -> bool:
         return False
     # A fault that merely goes on must not hide a new one in another column.
     onsets = [onset for onset in cause.onsets if not (unconnected and onset.is_more)]
-    return any((one_load if same_asset else began_together)(onset, effect.onsets[-1]) for onset in onsets)
+    began = next(onset for onset in reversed(effect.onsets) if not onset.is_more)
+    return any((one_load if same_asset else began_together)(onset, began) for onset in onsets)
 
 
 def choose_causes(

@@ -32,10 +32,13 @@ def trace(project: Project, incident: Incident, result: Result) -> dict[str, Any
         )
     for group in sorted(above.depths, key=lambda group: -above.depths[group]):
         asset = assets[group].identity
-        if asset.namespace != project.lake.namespace or not above.reaches(group, result.columns):
+        names = sources.get(group, set())
+        if asset.namespace != project.lake.namespace or not (
+            len(names) == 1 or above.reaches(group, result.columns)
+        ):
             continue
         table = TableName(*asset.name.split(".", 1))
-        past, names = Past(project, result, table), sources.get(group, set())
+        past = Past(project, result, table)
         # The column may have had another name up there.
         check = own.model_copy(update={"column": min(names)}) if len(names) == 1 else own
         # A table that failed while the one below it passed always held such rows, and they were cleaned on the way.
