@@ -33,7 +33,11 @@ def parse(
                 say(f"line {script.line}", "bold")
             _print(script.parsed)
     if faulty := sum(bool(script.parsed.error) for script in scripts):
-        note(f"{faulty:,} of {len(scripts):,} scripts did not parse in full.")
+        which = f"{faulty:,} of {len(scripts):,} scripts" if len(scripts) > 1 else "The script"
+        hint = " If it is written for one engine, name that with --dialect." * (
+            not dialect and len(scripts) == 1
+        )
+        note(f"{which} did not parse in full.{hint}")
 
 
 def _print(parsed: "Parsed") -> None:

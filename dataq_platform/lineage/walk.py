@@ -34,6 +34,8 @@ class _Link:
 
     pairs: set[tuple[str, str]] = field(default_factory=set)
     influences: set[str] = field(default_factory=set)
+    described: bool = False
+    """Whether the upstream columns are known. If not, a `*` may copy them and leave no column edge."""
 
     def follow(self, columns: set[str], direction: Direction, assume: bool) -> set[str]:
         if ALL in columns:
@@ -43,7 +45,8 @@ class _Link:
             reached |= self.influences if assume else set()
         elif columns & self.influences:
             return {ALL}  # A filter or a join decides which rows there are, and so touches every column.
-        return {ALL} if assume and not self.pairs and not self.influences else reached
+        traced = self.pairs or (self.influences and self.described)
+        return {ALL} if assume and not traced else reached
 
 
 def walk(
@@ -91,17 +94,23 @@ def _links(
     # OFFSET 0 keeps these as index look-ups, whatever the planner's statistics say.
     rows = db.execute(
         f"""SELECT wanted.id AS near, (SELECT group_id FROM asset WHERE id = e.{far}_id) AS far,
-                e.{near}_column AS near_column, e.{far}_column AS far_column, e.influences
-            FROM unnest(%s::bigint[]) wanted(id),
+                e.{near}_column AS near_column, e.{far}_column AS far_column, e.influences,
+                CASE WHEN %(by_column)s AND e.influences <> '{{}}' THEN EXISTS (
+                    SELECT FROM asset WHERE columns IS NOT NULL
+                        AND group_id = (SELECT group_id FROM asset WHERE id = e.upstream_id) OFFSET 0)
+                END AS described
+            FROM unnest(%(groups)s::bigint[]) wanted(id),
                 LATERAL (SELECT id FROM asset WHERE group_id = wanted.id OFFSET 0) a,
-                LATERAL (SELECT * FROM edge WHERE {near}_id = a.id AND (%s OR {near}_column = '') OFFSET 0) e
+                LATERAL (SELECT * FROM edge
+                    WHERE {near}_id = a.id AND (%(by_column)s OR {near}_column = '') OFFSET 0) e
             ORDER BY 2""",
-        [groups, by_column],
+        {"groups": groups, "by_column": by_column},
     )
     links: dict[tuple[int, int], _Link] = defaultdict(_Link)
     for row in rows:
         link = links[row.near, row.far]
         if row.near_column:
             link.pairs.add((row.near_column.casefold(), row.far_column.casefold()))
+        link.described |= bool(row.described)
         link.influences.update(column.casefold() for column in row.influences)
     return ((near_id, far_id, link) for (near_id, far_id), link in links.items())

@@ -78,3 +78,23 @@ def test_every_command_takes_the_url_that_link_takes(cli, write, pairs):
     assert "reaches 1 asset" in cli("impact", "s3://in/day")
     cli("lineage", "unlink", "s3://in/day/", "t")
     assert pairs() == {("s", "t")}
+
+
+@pytest.mark.parametrize(("described", "reached"), [(False, ["t"]), (True, [])])
+def test_a_filter_does_not_hide_what_a_star_may_copy(cli, write, event, described, reached):
+    if described:
+        fields = [{"name": name} for name in ("id", "ok", "amount")]
+        table = {"namespace": "db://x", "name": "s", "facets": {"schema": {"fields": fields}}}
+        cli("lineage", "load", "openlineage", write("e.json", event("COMPLETE", 1, 0, [], [table])))
+    script = f"create table t as select {'count(*) n' if described else '*'} from s where ok"
+    cli("lineage", "load", "sql", write("a.sql", script), "--namespace", "db://x")
+    found = cli("impact", "s", "--column", "amount", "--json")
+    assert [asset["name"] for asset in found["assets"]] == reached
+
+
+def test_sql_that_fails_with_no_dialect_suggests_one(cli, write):
+    script = write("a.sql", "select a into [x] from [y]")
+    cli("lineage", "parse", script)
+    assert "--dialect" in cli.notes
+    cli("lineage", "parse", write("b.sql", "selec 1"), "--dialect", "tsql")
+    assert "--dialect" not in cli.notes
