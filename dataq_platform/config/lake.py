@@ -1,8 +1,13 @@
 """The `lake` section."""
 
+from importlib.metadata import entry_points
+
 from pydantic import field_validator
 
 from dataq_platform.config.model import Location, Model
+
+BACKENDS = "dataq.storage"
+"""The entry points of users' own storage backends, named by URL scheme."""
 
 
 class LakeSettings(Model):
@@ -18,7 +23,8 @@ class LakeSettings(Model):
     @field_validator("storage")
     @classmethod
     def _known_scheme(cls, storage: str | None) -> str | None:
-        if storage and "://" in storage and not storage.startswith(("s3://", "abfss://")):
+        scheme, is_url, _ = (storage or "").partition("://")
+        if is_url and scheme not in ("s3", "abfss", *entry_points(group=BACKENDS).names):
             raise ValueError(
                 "should be a folder, s3://bucket/… or abfss://container@account.dfs.core.windows.net/…"
             )

@@ -1,11 +1,13 @@
 """Where the lake keeps its files."""
 
 from abc import ABC, abstractmethod
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import duckdb
 
 from dataq_platform.config.connections import AdlsConnection, S3Connection
+from dataq_platform.config.lake import BACKENDS
 from dataq_platform.config.project import Config
 from dataq_platform.errors import InputError, UnavailableError
 from dataq_platform.lake.stores.locate import locate
@@ -59,6 +61,9 @@ def open_storage(config: Config, state_dir: Path) -> StorageBackend:
     location = settings.storage or str(state_dir / "lake")
     if "://" not in location:
         return LocalStorage(Path(location))
+    for plugin in entry_points(group=BACKENDS, name=location.partition("://")[0]):
+        backend: StorageBackend = plugin.load()(location)
+        return backend
     chain = S3Connection(type="s3") if location.startswith("s3") else AdlsConnection(type="adls_gen2")
     access = config.connections.get(settings.connection) if settings.connection else chain
     if not isinstance(access, S3Connection | AdlsConnection) or access.type != chain.type:

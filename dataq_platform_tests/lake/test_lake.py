@@ -114,3 +114,22 @@ def test_names_and_keys_agree(text, key):
 def test_bad_names_are_refused(text):
     with pytest.raises(InputError):
         TableName.parse(text)
+
+
+def test_a_backend_of_ones_own_is_found_by_its_scheme(make_project, tmp_path, monkeypatch):
+    backend = f"""
+        from dataq_platform import StorageBackend
+        class Vault(StorageBackend):
+            def __init__(self, url): self.name = url.partition("://")[2]
+            def get_base_path(self): return {str(tmp_path)!r} + "/" + self.name
+            def configure_duckdb(self, connection): pass
+    """
+    files = {
+        "vault.py": backend,
+        "vault-1.dist-info/entry_points.txt": "[dataq.storage]\nvault = vault:Vault",
+    }
+    make_project("", files)
+    monkeypatch.syspath_prepend(tmp_path)
+    project = make_project("lake: {storage: 'vault://safe'}")
+    write(project.lake, T, "SELECT 1 AS n", run_id="r")
+    assert len(list((tmp_path / "safe").rglob("*.parquet"))) == 1
