@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from dataq_platform.catalog.asset import Asset, Stored
 from dataq_platform.catalog.identity import AssetId
-from dataq_platform.catalog.naming import match_key, stored_form
+from dataq_platform.catalog.naming import from_uri, match_key, stored_form
 from dataq_platform.errors import InputError, NotFoundError, did_you_mean
 from dataq_platform.state.database import Connection, scalar
 
@@ -14,7 +14,7 @@ ASSET_COLUMNS = ", ".join(f"g.{field.name}" for field in fields(Asset))
 
 
 def find(db: Connection, text: str) -> Stored:
-    """Resolve what a person typed: a name, an unambiguous ending of one, or `NAMESPACE#NAME`."""
+    """Resolve what a person typed: a name, an unambiguous ending of one, `NAMESPACE#NAME` or a URL."""
     namespace, hash_sign, name = text.partition("#")
     if hash_sign and namespace and name and (found := find_identity(db, AssetId(namespace, name))):
         return found
@@ -37,6 +37,8 @@ def find(db: Connection, text: str) -> Stored:
         if groups:
             names = "\n  ".join(sorted(groups.values())[:10])
             raise InputError(f'"{text}" matches {len(groups)} assets. Name one of:\n  {names}')
+    if "://" in text and not hash_sign and (named := from_uri(text)) and (found := find_identity(db, named)):
+        return found
     known = (row.name for row in db.execute("SELECT name FROM asset_group ORDER BY id LIMIT 5000"))
     hint = (
         did_you_mean(name or text, {part for each in known for part in (each, each.rpartition(".")[2])})

@@ -30,7 +30,7 @@ def list_(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """List assets, the least healthy first.
+    """List assets by namespace, the least healthy first.
 
     Example: dataq assets list --no-lineage
     """
@@ -41,10 +41,12 @@ def list_(
     if as_json:
         print_json(assets)
     elif assets:
-        rows = (
-            [_health(a.health), a.name + " (external)" * a.external, a.owner, a.namespace] for a in assets
-        )
-        print_table(["health", "name", "owner", "namespace"], rows, keep=["health"])
+        # A column of namespaces would leave the names no room.
+        for number, namespace in enumerate(dict.fromkeys(asset.namespace for asset in assets)):
+            say("\n" * bool(number) + namespace, "bold")
+            own = (a for a in assets if a.namespace == namespace)
+            rows = ([_health(a.health), a.name + " (external)" * a.external, a.owner] for a in own)
+            print_table(["health", "name", "owner"], rows, keep=["health"])
     else:
         say("No assets. `dataq run` or `dataq lineage load` adds some.")
 

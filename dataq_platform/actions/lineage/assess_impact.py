@@ -4,13 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dataq_platform.actions.lineage.source_place import place_of
-from dataq_platform.actions.lineage.typed_name import find_typed
 from dataq_platform.actions.lineage.walk_lineage import named_columns, require_column
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import suite_asset
 from dataq_platform.catalog.asset import plain_owner
 from dataq_platform.catalog.identity import AssetId
-from dataq_platform.catalog.lookup import find_identity, load_assets
+from dataq_platform.catalog.lookup import find, find_identity, load_assets
 from dataq_platform.config.lineage import DbtSource
 from dataq_platform.errors import InputError, NotFoundError, did_you_mean
 from dataq_platform.lineage.dbt.artifacts import find_artifacts
@@ -30,7 +29,7 @@ def impact_of_assets(project: Project, names: Sequence[str], columns: Sequence[s
     reached: dict[int, set[str]] = {}
     truncated = False
     with project.database.connection() as db:
-        starts = load_assets(db, [find_typed(db, name).group_id for name in names])
+        starts = load_assets(db, [find(db, name).group_id for name in names])
         for start in starts.values():
             for column in columns:
                 require_column(db, start, column)

@@ -4,7 +4,6 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from dataq_platform.actions.lineage.typed_name import find_typed
 from dataq_platform.actions.lineage.walk_lineage import require_column
 from dataq_platform.actions.reconcile import reconcile
 from dataq_platform.catalog.asset import Stored
@@ -61,7 +60,7 @@ def link(
 
 def unlink(db: Connection, upstream: str, downstream: str, columns: tuple[str, str] | None) -> None:
     """Take back one column link, or every manual link between two assets."""
-    first, second = find_typed(db, upstream).group_id, find_typed(db, downstream).group_id
+    first, second = find(db, upstream).group_id, find(db, downstream).group_id
     if scopes := _links(db, first, second, columns):
         reconcile(db, [Reading(MANUAL, scope) for scope in scopes])
         return
@@ -84,7 +83,7 @@ def alias(db: Connection, a: str, b: str) -> tuple[Named, Named]:
 
 
 def unalias(db: Connection, a: str, b: str) -> None:
-    first, second = find_typed(db, a), find_typed(db, b)
+    first, second = find(db, a), find(db, b)
     if first.group_id != second.group_id:
         raise NotFoundError(f'"{a}" and "{b}" are not joined.')
     names = spellings(db, first.group_id)

@@ -4,9 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from dataq_platform.actions.lineage.typed_name import find_typed
 from dataq_platform.catalog.asset import Asset
-from dataq_platform.catalog.lookup import columns_of, load_assets
+from dataq_platform.catalog.lookup import columns_of, find, load_assets
 from dataq_platform.errors import NotFoundError, did_you_mean
 from dataq_platform.lineage.edge import Edge
 from dataq_platform.lineage.store import linked_columns, list_edges
@@ -41,7 +40,7 @@ class Trace:
 def trace(
     db: Connection, name: str, direction: Direction, *, column: str | None = None, depth: int | None = None
 ) -> Trace:
-    group = find_typed(db, name).group_id
+    group = find(db, name).group_id
     start = load_assets(db, [group])[group]
     if column is not None:
         require_column(db, start, column)

@@ -1,4 +1,4 @@
-"""The held-out cases keep their first labels, so those known to differ from the rules are listed here."""
+"""The held-out cases keep their first labels, so those whose columns differ are listed here."""
 
 from pathlib import Path
 
@@ -6,9 +6,12 @@ import pytest
 
 from .test_cases import observed, read_cases
 
-# By line: exports labelled with column edges, and UNPIVOT name columns labelled with none.
+# By line: exports labelled with column edges, and the key or name column of PIVOT, UNPIVOT and stack.
 DISPUTED = {f"first:{line}" for line in (19, 38, 62, 96, 131, 66, 127)}
-CASES = list(read_cases(Path(__file__).with_name("held_out") / "first.txt"))
+DISPUTED |= {f"second:{line}" for line in (69, 90, 223)}
+CASES = [
+    case for file in sorted(Path(__file__).with_name("held_out").glob("*.txt")) for case in read_cases(file)
+]
 
 
 @pytest.mark.parametrize(("call", "expected"), CASES)
