@@ -26,24 +26,28 @@ from dataq_platform.state.database import Database, scalar
 _RENEW_SECONDS = 300
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Attached:
     root: DuckDBPyConnection
     server: object
     """When Postgres started. A restart spoils DuckDB's pooled connections, and may move the socket."""
     made: float = field(default_factory=time.monotonic)
-    per_thread: threading.local = field(default_factory=threading.local)
+    lasting: DuckDBPyConnection | None = None
 
 
 class Lake:
-    """Attaches on first use, once for reading and once for writing. Threads may share it."""
+    """Attaches on first use, once for reading and once for writing.
+
+    Threads may share it, and each attaches for itself: threads that load one attachment's catalog at the same
+    time can be left with freed memory.
+    """
 
     def __init__(self, namespace: str, storage: StorageBackend, database: Database, state_dir: Path) -> None:
         self.namespace = namespace
         self.storage = storage
         self.database = database
         self._spill = state_dir.absolute() / "spill"
-        self._attached: dict[bool, _Attached] = {}
+        self._attached: dict[tuple[int, bool], _Attached] = {}
         self._inherited: list[_Attached] = []
         self._guard = threading.RLock()
         self._pid = os.getpid()
@@ -69,11 +73,9 @@ class Lake:
 
     def lasting_reader(self) -> DuckDBPyConnection:
         """Return this thread's own reader. Relations can be joined only if they share a connection."""
-        kept = self._database(read_only=True).per_thread
-        if not hasattr(kept, "connection"):
-            kept.connection = self._cursor(read_only=True)
-        connection: DuckDBPyConnection = kept.connection
-        return connection
+        attached = self._database(read_only=True)
+        attached.lasting = attached.lasting or self._cursor(read_only=True)
+        return attached.lasting
 
     def close(self) -> None:
         """Let go of the attachments. The next use makes new ones."""
@@ -84,7 +86,7 @@ class Lake:
         try:
             return self._database(read_only).root.cursor().execute("USE lake.main")
         except duckdb.Error:  # An internal error leaves the whole database unusable.
-            self._attached.pop(read_only, None)
+            self._attached.pop((threading.get_ident(), read_only), None)
         try:
             return self._database(read_only).root.cursor().execute("USE lake.main")
         except duckdb.Error as error:
@@ -98,10 +100,13 @@ class Lake:
         with self.database.connection() as db:
             server = scalar(db, "SELECT pg_postmaster_start_time()")
         with self._guard:
-            found = self._attached.get(read_only)
+            key = (threading.get_ident(), read_only)
+            found = self._attached.get(key)
             aged = found and "://" in self.base_path and time.monotonic() - found.made > _RENEW_SECONDS
             if found is None or found.server != server or aged:
-                found = self._attached[read_only] = _Attached(self._open(read_only), server)
+                alive = {key[0], *(thread.ident for thread in threading.enumerate())}
+                self._attached = {known: kept for known, kept in self._attached.items() if known[0] in alive}
+                found = self._attached[key] = _Attached(self._open(read_only), server)
             return found
 
     def _open(self, read_only: bool) -> DuckDBPyConnection:

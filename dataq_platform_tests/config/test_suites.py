@@ -32,7 +32,7 @@ def test_names_come_from_kind_statistic_and_columns_and_survive_json(load):
         ("table: t, checks: [{kind: notnull, column: a}]", 'Did you mean "not_null"'),
         ("table: t, checks: [{kind: not_null, column: a, name: 'dataq:x'}]", "reserved"),
         ("table: t, checks: [{kind: not_null, column: a, warn: 5, fail: 1}]", "must rise"),
-        ("table: t, checks: [{kind: not_null, column: a, fail: 0}]", "greater than 0"),
+        ("table: t, checks: [{kind: not_null, column: a, fail: 0}]", "always reached"),
         ("table: t, checks: [{kind: range, column: a, min: 10, max: 9}]", "above max"),
         ("table: t, checks: [{kind: range, column: a}]", '"min", "max" or both'),
         ("table: t, checks: [{kind: freshness}]", "age in hours"),
