@@ -36,13 +36,8 @@ Read = Callable[[Job, list[Measure]], Answers]
 
 
 def answer(job: Job, measures: Sequence[Measure], read: Read) -> Answers:
-    lake, memory = job.subject.connection, job.subject.memory
-    if memory is None or job.subject.partition:
-        return {}
-    # Imported late, since it brings the Postgres driver, which checking a file does without.
-    from dataq_platform.connections.lake import LakeConnection
-
-    if not isinstance(lake, LakeConnection):
+    lake, memory = _lake(job), job.subject.memory
+    if lake is None or memory is None:
         return {}
     try:
         if not (files := lake.files(job.subject.table)):
@@ -55,6 +50,30 @@ def answer(job: Job, measures: Sequence[Measure], read: Read) -> Answers:
     except DataQError:
         return {}
     return answers
+
+
+def about_other(job: Job, measure: Orphans, find: Callable[[], list[int]]) -> list[int]:
+    """Return a fact about the referenced keys, which is kept for as long as their table's files are the same."""
+    lake, memory = _lake(job), job.subject.memory
+    files = lake.files(measure.other) if lake else None
+    if files is None or memory is None:
+        return find()
+    name, stored = _digest("keys", measure.keys.sql(), files, measure.other.columns), memory.partials()
+    for partial in stored:
+        if name in partial.answers:
+            return list(partial.answers[name])
+    found = find()
+    memory.keep_partials([*stored, Partial(frozenset(), {name: found})])
+    return found
+
+
+def _lake(job: Job) -> "LakeConnection | None":
+    if job.subject.memory is None or job.subject.partition:
+        return None
+    # Imported late, since it brings the Postgres driver, which checking a file does without.
+    from dataq_platform.connections.lake import LakeConnection
+
+    return job.subject.connection if isinstance(job.subject.connection, LakeConnection) else None
 
 
 def _adds_up(measure: Measure) -> bool:

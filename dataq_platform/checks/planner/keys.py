@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from dataq_platform.checks.literals import beyond
 from dataq_platform.checks.measures import Count, Measure, Orphans, Repeats
-from dataq_platform.checks.planner import with_polars
+from dataq_platform.checks.planner import incremental, with_polars
 from dataq_platform.checks.planner.job import Answers, Job
 from dataq_platform.checks.sql import all_of, count_rows, named, ref, select, source
 from dataq_platform.connections.columns import Family
@@ -31,11 +31,17 @@ def simplified(job: Job, measure: Measure) -> Measure:
     """Where the referenced keys are a run of integers with no gap, being among them is being in a range."""
     if isinstance(measure, Orphans) and measure.integers and job.subject.dialect.name == "duckdb":
         with suppress(DataQError):
-            keys = _bitmap(job, measure.other.relation, measure.keys, None)
-            if keys and keys.distinct == keys.high - keys.low + 1:
-                edges = map(exp.Literal.number, (keys.low, keys.high))
-                return Count(where=all_of(measure.where, beyond(measure.value, *edges)))
+            if run := incremental.about_other(job, measure, lambda: _unbroken_run(job, measure)):
+                return Count(
+                    where=all_of(measure.where, beyond(measure.value, *map(exp.Literal.number, run)))
+                )
     return measure
+
+
+def _unbroken_run(job: Job, measure: Orphans) -> list[int]:
+    """Return the first and last of the referenced keys if none between is missing, else nothing."""
+    keys = _bitmap(job, measure.other.relation, measure.keys, None)
+    return [keys.low, keys.high] if keys and keys.distinct == keys.high - keys.low + 1 else []
 
 
 def answer(job: Job, measures: Sequence[Measure]) -> Answers:
