@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import chain
 
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.run_suite import connect, open_subject
+from dataq_platform.actions.run_suite import connect, lake_target, open_subject
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.checks.memory import Memory, accept_anomalies, accept_schema
 from dataq_platform.checks.monitors import rules
@@ -20,7 +20,6 @@ from dataq_platform.config.targets import Target
 from dataq_platform.connections.columns import Column, family_of
 from dataq_platform.errors import DataQError, InputError, NotFoundError, did_you_mean
 from dataq_platform.lake import history
-from dataq_platform.lake.names import quote
 from dataq_platform.lake.partition import KEY_COLUMN
 from dataq_platform.lake.write import Written
 from dataq_platform.results.result import Result
@@ -51,7 +50,7 @@ def monitor_write(project: Project, written: Written, *, run_id: str) -> list[Re
             place = memory.place(keys[0] if written.mode == "replace" else None)
             return results + watch.batch(replace(batch, rows=written.rows), columns, place, keys[0])
         if written.mode == "replace":
-            target = Target(table=f"{quote(written.table.schema)}.{quote(written.table.name)}")
+            target = lake_target(written.table)
             with open_subject(project, target, snapshot=written.snapshot) as subject:
                 for key in keys:
                     results += watch.batch(from_scan(subject.within(key)), columns, memory.place(key), key)

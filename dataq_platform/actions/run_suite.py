@@ -21,7 +21,7 @@ from dataq_platform.connections.protocol import Connection
 from dataq_platform.connections.registry import open_connection
 from dataq_platform.errors import InputError, did_you_mean
 from dataq_platform.lake import history
-from dataq_platform.lake.names import TableName
+from dataq_platform.lake.names import TableName, quote
 from dataq_platform.lake.partition import Partition
 from dataq_platform.results.result import Result
 
@@ -36,6 +36,10 @@ def connect(project: Project, target: Target) -> Connection:
             f'There is no connection "{target.connection}".{did_you_mean(target.connection, known)}'
         )
     return open_connection(known[target.connection])
+
+
+def lake_target(table: TableName) -> Target:
+    return Target(table=f"{quote(table.schema)}.{quote(table.name)}")
 
 
 def suite_asset(project: Project, suite: Target) -> AssetId:

@@ -1,7 +1,5 @@
 """One model per kind of check."""
 
-import hashlib
-import re
 from datetime import timedelta
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -11,6 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_
 from dataq_platform.config.bounds import Bound, Number, as_number, refuse_crossed
 from dataq_platform.config.duration import Duration
 from dataq_platform.config.model import Model
+from dataq_platform.config.names import dagster_name
 from dataq_platform.config.targets import ColumnTarget, Target
 
 Dimension = Literal[
@@ -75,11 +74,7 @@ class BaseCheck(Model):
 
     @property
     def dagster_name(self) -> str:
-        """The name within Dagster's alphabet. A digest keeps apart names that differ only outside it."""
-        plain = re.sub(r"[^A-Za-z0-9_]", "_", self.name)
-        return (
-            plain if plain == self.name else f"{plain}_{hashlib.sha256(self.name.encode()).hexdigest()[:6]}"
-        )
+        return dagster_name(self.name)
 
     def to_json(self) -> dict[str, Any]:
         """Return JSON that `check_from_json` reads back."""

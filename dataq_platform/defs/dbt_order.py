@@ -6,9 +6,9 @@ from dataclasses import replace
 import dagster as dg
 
 from dataq_platform.config.lineage import DbtSource
+from dataq_platform.config.names import dagster_name
 from dataq_platform.defs.graph import Graph
 from dataq_platform.defs.planning import Batch
-from dataq_platform.defs.suites import dagster_name
 
 
 def dbt_sources_after_dbt(graph: Graph, batches: Sequence[Batch]) -> list[Batch]:

@@ -17,10 +17,10 @@ from dataq_platform.actions.lineage.refresh_lineage import (
 )
 from dataq_platform.actions.project import Project
 from dataq_platform.config.lineage import DbtSource, LineageSourceConfig
+from dataq_platform.config.names import dagster_name
 from dataq_platform.config.secrets import redact
 from dataq_platform.defs.exports import LAKE_KEY
 from dataq_platform.defs.graph import ASSET
-from dataq_platform.defs.suites import dagster_name
 from dataq_platform.errors import DataQError
 from dataq_platform.lineage.report import Report
 

@@ -4,7 +4,7 @@ import dagster as dg
 
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.watch import due_connections, watch_connection
-from dataq_platform.defs.suites import dagster_name
+from dataq_platform.config.names import dagster_name
 
 
 def monitor_definitions(project: Project) -> dg.Definitions:

@@ -1,7 +1,5 @@
 """Suites as Dagster asset checks: one step a suite."""
 
-import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,6 +9,7 @@ from dataq_platform.actions.evidence.failing_rows import keep_evidence
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import run_suite, suite_asset, suite_dependencies
 from dataq_platform.config.checks import Check
+from dataq_platform.config.names import dagster_name
 from dataq_platform.config.suites import Suite
 from dataq_platform.defs.graph import ASSET
 from dataq_platform.defs.partitions import lake_partition, plain
@@ -43,12 +42,6 @@ def suite_definitions(
         if suite.schedule:
             schedules.append(_schedule(suite, suite.schedule, checks[-1]))
     return dg.Definitions(assets=list(external.values()), asset_checks=checks, schedules=schedules)
-
-
-def dagster_name(text: str, also: str = "") -> str:
-    """Spell a name in Dagster's alphabet. A digest keeps apart names that differ only outside it."""
-    plain_name = re.sub(f"[^A-Za-z0-9_{also}]", "_", text)
-    return text if plain_name == text else f"{plain_name}_{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
 
 def _lake_key(table: TableName, keys: Mapping[str, dg.AssetKey]) -> dg.AssetKey:

@@ -7,10 +7,10 @@ from typing import Any
 
 from dataq_platform.actions.evidence.failing_rows import kept_for, showable_check, values_of
 from dataq_platform.actions.evidence.hide import privacy_of
-from dataq_platform.actions.evidence.time_travel import Past, in_lake, lake_target
+from dataq_platform.actions.evidence.time_travel import Past, in_lake
 from dataq_platform.actions.evidence.trace import trace
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.run_suite import open_subject
+from dataq_platform.actions.run_suite import lake_target, open_subject
 from dataq_platform.checks.profile import Profile
 from dataq_platform.config.secrets import redact
 from dataq_platform.errors import DataQError, InputError

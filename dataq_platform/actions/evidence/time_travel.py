@@ -4,15 +4,14 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.run_suite import open_subject
+from dataq_platform.actions.run_suite import lake_target, open_subject
 from dataq_platform.checks.evaluate import evaluate
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import Check
-from dataq_platform.config.targets import Target
 from dataq_platform.errors import InputError
 from dataq_platform.incidents.evidence.rows import own_check
 from dataq_platform.lake import history
-from dataq_platform.lake.names import TableName, quote
+from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
 from dataq_platform.results.result import Result
 
@@ -58,10 +57,6 @@ class Past:
         with suppress(InputError), self.open(snapshot) as subject:  # The table may not have existed.
             return evaluate(subject, [check], suite=self.result.suite)[0].status.is_failure
         return False
-
-
-def lake_target(table: TableName) -> Target:
-    return Target(table=f"{quote(table.schema)}.{quote(table.name)}")
 
 
 def in_lake(result: Result) -> bool:
