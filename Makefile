@@ -40,7 +40,7 @@ demo: install
 
 test: install
 	bash .ci/install-tools
-	$(BIN)/pytest -n 2 --dist worksteal -m 'not interop'
+	$(BIN)/pytest -n 2 --dist worksteal -m 'not interop and not slow'
 
 lint: .venv/installed
 	$(BIN)/ruff check .

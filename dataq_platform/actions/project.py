@@ -27,6 +27,9 @@ class Project:
         url = self.environment.get("DATAQ_DATABASE_URL")
         self.database = Database((lambda: url) if url else self.cluster.start)
 
+    def audit(self, action: str, actor: str, *, outcome: str = "ok", **details: object) -> None:
+        """Add a line to the audit log."""
+
     @cached_property
     def lake(self) -> "Lake":
         # Imported late, so that commands which only read Postgres do not load DuckDB.

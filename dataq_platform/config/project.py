@@ -12,6 +12,9 @@ from dataq_platform.config.model import Model
 from dataq_platform.config.monitors import MonitorSettings
 from dataq_platform.config.openlineage import OpenLineageSettings
 from dataq_platform.config.suites import Suite
+from dataq_platform.config.telemetry import TelemetrySettings
+from dataq_platform.config.upkeep import UpkeepSettings
+from dataq_platform.config.web import WebSettings
 from dataq_platform.errors import InputError, did_you_mean
 
 
@@ -38,6 +41,9 @@ class Config(Model):
     channels: dict[str, ChannelConfig] = Field(default_factory=dict)
     alerts: AlertSettings = Field(default_factory=AlertSettings)
     dagster: DagsterSettings = Field(default_factory=DagsterSettings)
+    upkeep: UpkeepSettings = Field(default_factory=UpkeepSettings)
+    telemetry: TelemetrySettings = Field(default_factory=TelemetrySettings)
+    web: WebSettings = Field(default_factory=WebSettings)
 
     @property
     def lake_namespace(self) -> str:

@@ -1,0 +1,1 @@
+"""The audit log, application logs, metrics and traces."""
