@@ -29,4 +29,11 @@ COMMANDS = {
     "assets": Command("assets:app", "Catalog", "List and describe assets."),
     "lineage": Command("lineage:app", "Catalog", "Load, walk and edit the lineage graph."),
     "impact": Command("impact:impact", "Catalog", "Show what a change would reach."),
+    "serve": Command("serve:serve", "Operating", "Run the web app and API alone."),
+    "users": Command("users:app", "Operating", "Add users and grant them suites."),
+    "tokens": Command("tokens:app", "Operating", "Create and revoke API tokens."),
+    "lake": Command("lake:app", "Operating", "Verify, maintain and roll back the lake."),
+    "backup": Command("backup:app", "Operating", "Back up and restore the database."),
+    "doctor": Command("doctor:doctor", "Operating", "Test each dependency and say how to fix it."),
+    "audit": Command("audit:audit", "Operating", "Read the audit log."),
 }
