@@ -8,31 +8,13 @@ from psycopg.conninfo import make_conninfo
 
 from dataq_platform.errors import InputError
 from dataq_platform.lake import history
+from dataq_platform.lake.catalog import complete, is_complete
 from dataq_platform.lake.extensions import load_extension
 from dataq_platform.lake.names import literal
 from dataq_platform.state.database import scalar
 
 if TYPE_CHECKING:
     from dataq_platform.lake.lake import Lake
-
-
-# DuckLake misses a NaN that is not in a file's last row group, and skips a file of 1 and NaN for `x <> 1`.
-# So, within each commit, every floating-point column is marked as one that may hold NaN.
-_DISTRUST_FLOATS = """
-CREATE OR REPLACE FUNCTION dataq_lake.may_hold_nan() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    NEW.contains_nan := true;
-    IF NEW.min_value::float8 = NEW.max_value::float8 THEN
-        NEW.min_value := NULL;
-        NEW.max_value := NULL;
-    END IF;
-    RETURN NEW;
-END $$;
-CREATE TRIGGER may_hold_nan BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_file_column_stats
-    FOR EACH ROW WHEN (NEW.contains_nan IS NOT NULL) EXECUTE FUNCTION dataq_lake.may_hold_nan();
-CREATE TRIGGER may_hold_nan BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_table_column_stats
-    FOR EACH ROW WHEN (NEW.contains_nan IS NOT NULL) EXECUTE FUNCTION dataq_lake.may_hold_nan();
-"""
 
 
 def attach(lake: "Lake", connection: DuckDBPyConnection, *, read_only: bool) -> None:
@@ -56,15 +38,18 @@ def attach(lake: "Lake", connection: DuckDBPyConnection, *, read_only: bool) -> 
         "METADATA_SCHEMA 'dataq_lake', META_SCHEMA 'dataq_lake', DATA_INLINING_ROW_LIMIT 0, "
         f"DATA_PATH {literal(lake.base_path)}"
     )
-    if _stored_path(lake) != lake.base_path:
+    with lake.database.connection() as db:
+        ready = is_complete(db)
+    if not ready or _stored_path(lake) != lake.base_path:
         with lake.database.lock("lake"):
             if (stored := _stored_path(lake)) is None:
                 connection.execute(f"{statement})")
                 connection.execute("CALL lake.set_option('data_inlining_row_limit', 0); DETACH lake")
-                with lake.database.connection() as db, db.transaction():
-                    db.execute(_DISTRUST_FLOATS)
             elif stored != lake.base_path:
                 _follow(lake, connection, stored)
+            with lake.database.connection() as db:
+                if not is_complete(db):
+                    complete(db)
     connection.execute(f"{statement}, READ_ONLY)" if read_only else f"{statement})")
 
 

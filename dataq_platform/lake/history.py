@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import psycopg
 
 from dataq_platform.errors import NotFoundError, did_you_mean
+from dataq_platform.lake.catalog import STAMPED_TABLE
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
 
@@ -25,6 +26,8 @@ class Snapshot:
     run_id: str
     partition: Partition | None
     mode: str
+    rows: int | None = None
+    restored_from: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,30 +97,37 @@ def find_table(lake: "Lake", table: TableName, snapshot: int | None = None) -> T
     return next((name for name in tables(lake, snapshot) if name.key == table.key), None)
 
 
+def require_table(lake: "Lake", table: TableName, snapshot: int | None = None) -> TableName:
+    """Return the table as the catalog spells it, or say which was meant."""
+    row = _table(lake, table, snapshot)
+    return TableName(row.schema_name, row.table_name)
+
+
 def current_snapshot(lake: "Lake") -> int:
     rows = _rows(lake, "SELECT max(snapshot_id) AS id FROM dataq_lake.ducklake_snapshot")
     return int(rows[0].id or 0) if rows else 0
 
 
-def stamp(table: TableName, run_id: str, mode: str, partition: Partition | None) -> str:
+def stamp(table: TableName, run_id: str, mode: str, partition: Partition | None, **more: int | None) -> str:
     """Return what a write leaves in its snapshot, for `snapshots` to read."""
     scope = partition.to_json() if partition else None
-    return json.dumps({"table": table.key, "run_id": run_id, "mode": mode, "partition": scope})
+    return json.dumps({"table": table.key, "run_id": run_id, "mode": mode, "partition": scope, **more})
 
 
 def snapshots(lake: "Lake", table: TableName, *, limit: int | None = None, after: int = -1) -> list[Snapshot]:
     """Return the writes that changed a table, newest first."""
-    query = """
+    query = f"""
         SELECT snapshot_id, snapshot_time, commit_extra_info
         FROM dataq_lake.ducklake_snapshot_changes JOIN dataq_lake.ducklake_snapshot USING (snapshot_id)
-        WHERE snapshot_id > %(after)s AND starts_with(commit_extra_info, %(start)s)
+        WHERE snapshot_id > %(after)s AND {STAMPED_TABLE} = md5(%(start)s)
         ORDER BY snapshot_id DESC LIMIT %(limit)s"""
     start = json.dumps({"table": table.key}).removesuffix("}")
     found = []
     for id_, time, text in _rows(lake, query, start=start, limit=limit, after=after):
         info = json.loads(text)
         partition = Partition.from_json(info["partition"]) if info["partition"] else None
-        found.append(Snapshot(id_, time, info["run_id"], partition, info["mode"]))
+        more = info.get("rows"), info.get("restored_from")
+        found.append(Snapshot(id_, time, info["run_id"], partition, info["mode"], *more))
     return found
 
 

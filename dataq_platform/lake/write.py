@@ -62,7 +62,7 @@ def write(
                 rows = apply(connection, change, incoming, exists=previous is not None)
             schema = _schema(connection, table)
             message = f"{mode} {table}" + (f" [{partition}]" if partition else "")
-            stamp = history.stamp(table, run_id, mode, partition)
+            stamp = history.stamp(table, run_id, mode, partition, rows=rows)
             connection.execute(
                 "CALL ducklake_set_commit_message('lake', 'dataq', ?, extra_info => ?)", [message, stamp]
             )

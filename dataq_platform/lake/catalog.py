@@ -1,0 +1,54 @@
+"""What DataQ adds to DuckLake's catalog, and what it takes to read that catalog."""
+
+from typing import Protocol
+
+from dataq_platform.state.database import Connection, Database, scalar
+
+STAMPED_TABLE = """md5(split_part(commit_extra_info, ', "run_id": ', 1))"""
+"""Which table a snapshot's stamp names."""
+
+# DuckLake misses a NaN that is not in a file's last row group, and skips a file of 1 and NaN for `x <> 1`.
+# So, within each commit, every floating-point column is marked as one that may hold NaN.
+_ADDITIONS = f"""
+CREATE OR REPLACE FUNCTION dataq_lake.may_hold_nan() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.contains_nan := true;
+    IF NEW.min_value::float8 = NEW.max_value::float8 THEN
+        NEW.min_value := NULL;
+        NEW.max_value := NULL;
+    END IF;
+    RETURN NEW;
+END $$;
+DROP TRIGGER IF EXISTS may_hold_nan ON dataq_lake.ducklake_file_column_stats;
+CREATE TRIGGER may_hold_nan BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_file_column_stats
+    FOR EACH ROW WHEN (NEW.contains_nan IS NOT NULL) EXECUTE FUNCTION dataq_lake.may_hold_nan();
+DROP TRIGGER IF EXISTS may_hold_nan ON dataq_lake.ducklake_table_column_stats;
+CREATE TRIGGER may_hold_nan BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_table_column_stats
+    FOR EACH ROW WHEN (NEW.contains_nan IS NOT NULL) EXECUTE FUNCTION dataq_lake.may_hold_nan();
+CREATE INDEX IF NOT EXISTS files_by_table ON dataq_lake.ducklake_data_file (table_id, begin_snapshot);
+CREATE INDEX IF NOT EXISTS deletes_by_file ON dataq_lake.ducklake_delete_file (data_file_id);
+CREATE INDEX IF NOT EXISTS statistics_by_file ON dataq_lake.ducklake_file_column_stats (data_file_id);
+CREATE INDEX IF NOT EXISTS columns_by_table ON dataq_lake.ducklake_column (table_id, column_id);
+CREATE INDEX IF NOT EXISTS writes_by_table
+    ON dataq_lake.ducklake_snapshot_changes ({STAMPED_TABLE}, snapshot_id);
+"""
+
+
+class Catalog(Protocol):
+    """The part of a lake that needs no DuckDB."""
+
+    @property
+    def database(self) -> Database: ...
+
+    @property
+    def base_path(self) -> str: ...
+
+
+def is_complete(db: Connection) -> bool:
+    return scalar(db, "SELECT to_regclass('dataq_lake.writes_by_table')") is not None
+
+
+def complete(db: Connection) -> None:
+    """Add the triggers and indexes, to a new catalog or to one from an earlier release."""
+    with db.transaction():
+        db.execute(_ADDITIONS)
