@@ -46,14 +46,14 @@ class ObjectStorage(StorageBackend):
     """S3 or Azure."""
 
     def __init__(self, bucket: Bucket, prefix: str) -> None:
-        self._bucket = bucket
-        self._prefix = prefix
+        self.bucket = bucket
+        self.prefix = prefix
 
     def get_base_path(self) -> str:
-        return self._bucket.root + self._prefix
+        return self.bucket.root + self.prefix
 
     def configure_duckdb(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self._bucket.configure_duckdb(connection)
+        self.bucket.configure_duckdb(connection)
 
 
 def open_storage(config: Config, state_dir: Path) -> StorageBackend:

@@ -1,8 +1,14 @@
 """What the lake and the file connections need from an object store."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING, Protocol
 
 from duckdb import DuckDBPyConnection
+
+from dataq_platform.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
     from obstore.store import AzureStore, S3Store
@@ -22,3 +28,48 @@ class Bucket(Protocol):
     def configure_duckdb(self, connection: DuckDBPyConnection) -> None: ...
 
     def client(self) -> "S3Store | AzureStore": ...
+
+
+@dataclass(frozen=True, slots=True)
+class StoredFile:
+    key: str
+    size: int
+    modified: datetime
+
+
+class Files(ABC):
+    """The files under one folder. A key is a path in it, with `/`. An outage is an `UnavailableError`."""
+
+    base_path: str
+    """As DuckDB spells it, ending in a slash. `base_path + key` is a file's path in SQL."""
+
+    @abstractmethod
+    def put(self, key: str, content: bytes) -> None:
+        """Write a file. A reader sees all of it or none."""
+
+    @abstractmethod
+    def list(self, folder: str = "") -> Iterator[StoredFile]:
+        """Yield every file at any depth under a folder, in no order. A missing folder has none."""
+
+    @abstractmethod
+    def stat(self, key: str) -> StoredFile | None:
+        """Describe a file, if it exists."""
+
+    @abstractmethod
+    def chunks(self, key: str) -> Iterator[bytes]:
+        """Yield a file's content piece by piece, or raise `NotFoundError`."""
+
+    @abstractmethod
+    def delete(self, key: str) -> None:
+        """Remove a file, if it exists."""
+
+    def read(self, key: str) -> bytes:
+        return b"".join(self.chunks(key))
+
+    def _inside(self, key: str) -> str:
+        if key.startswith("/") or "\0" in key or ".." in key.split("/"):
+            raise InputError(f"{key!r} is not a path inside {self.base_path}.")
+        return key
+
+    def _missing(self, key: str) -> NotFoundError:
+        return NotFoundError(f"There is no file {self.base_path}{key}.")

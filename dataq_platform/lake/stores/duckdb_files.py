@@ -1,0 +1,60 @@
+"""Files that only DuckDB can reach: those of a user's own backend with a URL for its base path."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+import duckdb
+
+from dataq_platform.errors import UnavailableError
+from dataq_platform.lake.extensions import connect
+from dataq_platform.lake.failures import one_line
+from dataq_platform.lake.names import literal
+from dataq_platform.lake.stores.protocol import Files, StoredFile
+
+
+class DuckDBFiles(Files):
+    def __init__(self, base_path: str, configure: Callable[[duckdb.DuckDBPyConnection], None]) -> None:
+        self.base_path = base_path.rstrip("/") + "/"
+        self._configure = configure
+
+    def put(self, key: str, content: bytes) -> None:
+        target = literal(self.base_path + self._inside(key))
+        self._run("write", key, f"COPY (SELECT ?::BLOB) TO {target} (FORMAT blob)", content)
+
+    def list(self, folder: str = "") -> Iterator[StoredFile]:
+        yield from self._described(folder, self._pattern(folder).rstrip("/") + "/**")
+
+    def stat(self, key: str) -> StoredFile | None:
+        return next(self._described(key, self._only(key)), None)
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        if not (rows := self._run("read", key, "SELECT content FROM read_blob(?)", self._only(key))):
+            raise self._missing(key)
+        yield rows[0][0]
+
+    def delete(self, key: str) -> None:
+        raise UnavailableError(
+            f"Cannot delete {self.base_path}{key}: DuckDB has no way to, and it alone reaches this storage."
+        )
+
+    def _described(self, key: str, pattern: str) -> Iterator[StoredFile]:
+        query = "SELECT filename, size, epoch(last_modified) FROM read_blob(?)"
+        for path, size, modified in self._run("list", key, query, pattern):
+            yield StoredFile(path.removeprefix(self.base_path), size, datetime.fromtimestamp(modified, UTC))
+
+    def _pattern(self, key: str) -> str:
+        return re.sub(r"[*?\[]", r"[\g<0>]", self.base_path + self._inside(key))
+
+    def _only(self, key: str) -> str:
+        # A pattern that matches nothing gives no rows, where a plain URL gives an error like any other.
+        return self._pattern(key[:-1]) + f"[{key[-1:]}]"
+
+    def _run(self, verb: str, key: str, statement: str, value: object) -> Any:
+        try:
+            with connect() as connection:
+                self._configure(connection)
+                return connection.execute(statement, [value]).fetchall()
+        except duckdb.Error as error:
+            raise UnavailableError(f"Cannot {verb} {self.base_path}{key}: {one_line(error)}") from None

@@ -1,0 +1,73 @@
+"""Files in a folder of this machine."""
+
+import os
+import stat
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from dataq_platform.errors import UnavailableError
+from dataq_platform.lake.stores.protocol import Files, StoredFile
+
+_CHUNK = 1 << 20
+
+
+class FolderFiles(Files):
+    def __init__(self, folder: Path) -> None:
+        self.base_path = str(folder).rstrip("/") + "/"
+
+    def put(self, key: str, content: bytes) -> None:
+        path = self._path(key)
+        draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+        with self._reaching("write", key):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def list(self, folder: str = "") -> Iterator[StoredFile]:
+        def refuse(error: OSError) -> None:
+            # A folder that cannot be read must not look like an empty one.
+            if not isinstance(error, FileNotFoundError):
+                raise error
+
+        with self._reaching("list", folder):
+            for parent, _, names in os.walk(self._path(folder), onerror=refuse, followlinks=True):
+                keys = (f"{parent}/{name}".removeprefix(self.base_path) for name in names)
+                yield from filter(None, map(self.stat, keys))
+
+    def stat(self, key: str) -> StoredFile | None:
+        with self._reaching("read", key), suppress(FileNotFoundError):
+            found = self._path(key).stat()
+            if stat.S_ISREG(found.st_mode):
+                return StoredFile(key, found.st_size, datetime.fromtimestamp(found.st_mtime, UTC))
+        return None
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        with self._reaching("read", key):
+            try:
+                with self._path(key).open("rb") as file:
+                    yield from iter(lambda: file.read(_CHUNK), b"")
+            except FileNotFoundError:
+                raise self._missing(key) from None
+
+    def delete(self, key: str) -> None:
+        with self._reaching("delete", key):
+            self._path(key).unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return Path(self.base_path, self._inside(key))
+
+    @contextmanager
+    def _reaching(self, verb: str, key: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UnavailableError(f"Cannot {verb} {self.base_path}{key}: {error.strerror}.") from None
