@@ -1,0 +1,97 @@
+"""Comparing the lake's catalog with its storage."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from dataq_platform.errors import NotFoundError
+from dataq_platform.lake.catalog import Catalog
+from dataq_platform.lake.files import Files, StoredFile
+from dataq_platform.lake.inventory import KnownFile
+from dataq_platform.lake.names import TableName
+
+
+@dataclass(frozen=True, slots=True)
+class Drift:
+    kind: Literal["missing", "altered", "unknown"]
+    key: str
+    path: str
+    table: TableName | None
+    detail: str
+
+    def to_json(self) -> dict[str, Any]:
+        table = self.table and str(self.table)
+        return {"kind": self.kind, "path": self.path, "table": table, "detail": self.detail}
+
+
+def compare(
+    lake: Catalog, files: Files, known: Collection[KnownFile], stored: Mapping[str, StoredFile], *, deep: bool
+) -> list[Drift]:
+    """Return the known files that are missing or altered, and keep the digest of each that is new.
+
+    A file is read if it is new, if it was at fault the last time, or with `deep`.
+    """
+    with lake.database.connection() as db:
+        rows = db.execute("SELECT * FROM lake_file WHERE key = ANY(%s)", [[file.key for file in known]])
+        kept = {row.key: row for row in rows}
+    found = []
+    for file in known:
+        row = kept.get(file.key)
+        read = deep or row is None or row.digest is None or row.faulty
+        drift, digest = _examine(files, file, stored.get(file.key), read, row and row.digest)
+        if drift or row is None or row.faulty or (digest and row.digest is None):
+            _keep(lake, file, digest, faulty=bool(drift))
+        # A table that was written anew has been repaired, though its damaged file stays in history.
+        if drift and (file.live or not (row and row.faulty_while_live)):
+            found.append(drift)
+    return found
+
+
+def look_up(files: Files, known: Iterable[KnownFile]) -> dict[str, StoredFile]:
+    """Describe a few files without listing the storage."""
+    found = (files.stat(file.key) for file in known if _is_inside(file.key))
+    return {file.key: file for file in found if file}
+
+
+def forget_removed(lake: Catalog, keys: Collection[str]) -> None:
+    with lake.database.connection() as db:
+        db.execute("DELETE FROM lake_file WHERE key = ANY(%s)", [list(keys)])
+
+
+def _examine(
+    files: Files, file: KnownFile, stored: StoredFile | None, read: bool, expected: str | None
+) -> tuple[Drift | None, str | None]:
+    if not _is_inside(file.key):
+        return Drift("missing", file.key, file.key, file.table, "it lies outside the storage"), None
+    place = (file.key, files.base_path + file.key, file.table)
+    missing = Drift("missing", *place, "its table needs it" if file.live else "earlier snapshots need it")
+    if stored is None:
+        return missing, None
+    if stored.size != file.size:
+        return Drift("altered", *place, f"it has {stored.size:,} bytes, and had {file.size:,}"), None
+    if not read:
+        return None, None
+    digest = hashlib.sha256()
+    try:
+        for chunk in files.chunks(file.key):
+            digest.update(chunk)
+    except NotFoundError:
+        return missing, None
+    if expected not in (None, digest.hexdigest()):
+        return Drift("altered", *place, "its size is the same, but not its content"), None
+    return None, digest.hexdigest()
+
+
+def _keep(lake: Catalog, file: KnownFile, digest: str | None, *, faulty: bool) -> None:
+    with lake.database.connection() as db:
+        db.execute(
+            """INSERT INTO lake_file AS old VALUES (%s, %s, %s, %s) ON CONFLICT (key) DO UPDATE SET
+                   digest = coalesce(old.digest, excluded.digest), faulty = excluded.faulty,
+                   faulty_while_live = excluded.faulty_while_live OR (excluded.faulty AND old.faulty_while_live)""",
+            [file.key, digest, faulty, faulty and file.live],
+        )
+
+
+def _is_inside(key: str) -> bool:
+    return not (key.startswith("/") or "://" in key)

@@ -1,0 +1,81 @@
+"""Every file that the lake's catalog refers to, in any snapshot. It is read from Postgres alone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from dataq_platform.lake.catalog import Catalog
+from dataq_platform.lake.names import TableName
+
+_FILES = """
+    SELECT schema_name, table_name, s.path AS schema_path, t.path AS table_path, f.path, f.file_size_bytes,
+        f.end_snapshot IS NULL AND t.end_snapshot IS NULL AS live
+    FROM dataq_lake.ducklake_{kind}_file f
+    JOIN dataq_lake.ducklake_table t USING (table_id) JOIN dataq_lake.ducklake_schema s USING (schema_id)"""
+
+
+@dataclass(frozen=True, slots=True)
+class KnownFile:
+    key: str
+    """Its path under the storage, or its whole path if it lies elsewhere."""
+    table: TableName
+    size: int
+    live: bool
+    """Part of its table now, and not only of earlier snapshots."""
+
+
+def known_files(lake: Catalog) -> dict[str, KnownFile]:
+    # One statement, so that a commit is seen whole. A live row comes last, and so stands for its path.
+    query = f"{_FILES.format(kind='data')} UNION ALL {_FILES.format(kind='delete')} ORDER BY live"
+    return _by_key(lake, query)
+
+
+def files_of_write(lake: Catalog, table: TableName, snapshot: int) -> dict[str, KnownFile]:
+    """Return the files that one snapshot added to a table."""
+    ours = "lower(table_name) = lower(%(name)s) AND coalesce(t.end_snapshot > %(at)s, true)"
+    query = f"""
+        {_FILES.format(kind="data")} WHERE {ours} AND f.begin_snapshot = %(at)s UNION ALL
+        {_FILES.format(kind="delete")} WHERE {ours} AND %(at)s IN (f.begin_snapshot, f.partial_max)"""
+    return _by_key(lake, query, {"name": table.name, "at": snapshot})
+
+
+def retired_files(lake: Catalog) -> list[Any]:
+    """Return the `id`, `key` and `since` of each file that no snapshot needs and that awaits deletion."""
+    with lake.database.connection() as db:
+        return db.execute(
+            """SELECT data_file_id AS id, schedule_start AS since,
+                   CASE WHEN starts_with(path, %(base)s) THEN substr(path, length(%(base)s) + 1) ELSE path END AS key
+               FROM dataq_lake.ducklake_files_scheduled_for_deletion""",
+            {"base": lake.base_path},
+        ).fetchall()
+
+
+def table_folders(lake: Catalog) -> dict[str, TableName]:
+    """Return the table of each folder, which ends in a slash."""
+    with lake.database.connection() as db:
+        rows = db.execute(
+            """SELECT DISTINCT schema_name, table_name, s.path AS schema_path, t.path
+               FROM dataq_lake.ducklake_table t JOIN dataq_lake.ducklake_schema s USING (schema_id)"""
+        ).fetchall()
+    return {_key(lake, row.schema_path, row.path): TableName(row.schema_name, row.table_name) for row in rows}
+
+
+def _by_key(lake: Catalog, query: str, parameters: Any = None) -> dict[str, KnownFile]:
+    with lake.database.connection() as db:
+        rows = db.execute(query, parameters).fetchall()
+    base = lake.base_path
+    files = (
+        KnownFile(_joined(*paths).removeprefix(base), TableName(schema, name), size, live)
+        for schema, name, *paths, size, live in rows
+    )
+    return {file.key: file for file in files}
+
+
+def _key(lake: Catalog, *paths: str) -> str:
+    return _joined(*paths).removeprefix(lake.base_path)
+
+
+def _joined(*paths: str) -> str:
+    joined = ""
+    for path in paths:
+        joined = path if path.startswith("/") or "://" in path else joined + path
+    return joined

@@ -1,0 +1,75 @@
+"""Which catalogs use a storage. Each leaves a mark there when it writes.
+
+To one catalog, another's files look like leftovers. So nothing is cleaned up where there are two marks.
+"""
+
+import json
+import uuid
+from dataclasses import dataclass
+from datetime import datetime
+
+from dataq_platform.lake.catalog import Catalog
+from dataq_platform.lake.files import OWN, Files
+from dataq_platform.lake.inventory import known_files, retired_files
+from dataq_platform.lake.strays import is_a_writers, strays, written_at
+from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+
+MARKS = f"{OWN}catalogs/"
+_UNMARKED = "unmarked"
+"""Stands for a catalog that left files and no mark."""
+_COPY = "lake:copy"
+
+
+@dataclass(frozen=True, slots=True)
+class Others:
+    """The marks of other catalogs."""
+
+    strangers: tuple[str, ...]
+    copies: tuple[str, ...]
+    """The catalog that this one was restored from, and others restored from it."""
+
+
+def other_catalogs(lake: Catalog, files: Files) -> Others:
+    own, born = _identity(lake)
+    marks = {file.key.removeprefix(MARKS) for file in files.list(MARKS)}
+    marks = {mark for mark in marks if not mark.startswith(".")}
+    if not marks and _has_older_files(lake, files, born):
+        marks = {_UNMARKED}
+    copies = {mark for mark in marks if mark.partition(".")[0] == own.partition(".")[0]}
+    return Others(tuple(sorted(marks - copies)), tuple(sorted(copies - {own})))
+
+
+def leave_mark(lake: Catalog, files: Files) -> None:
+    own, _ = _identity(lake)
+    if files.stat(MARKS + own) is None:
+        found = [mark for mark in other_catalogs(lake, files).strangers if mark == _UNMARKED]
+        for mark in (*found, own):
+            files.put(MARKS + mark, json.dumps({"catalog": mark}).encode())
+
+
+def become_copy(lake: Catalog) -> None:
+    """Give a restored catalog a mark of its own, since its original may still be writing."""
+    with lake.database.connection() as db:
+        write_bookmark(db, _COPY, uuid.uuid4().hex[:8])
+
+
+def take_over(lake: Catalog, files: Files) -> None:
+    """Remove the marks of this catalog's other copies. One that writes again leaves its mark again."""
+    leave_mark(lake, files)
+    for mark in other_catalogs(lake, files).copies:
+        files.delete(MARKS + mark)
+
+
+def _identity(lake: Catalog) -> tuple[str, datetime]:
+    with lake.database.connection() as db:
+        ((made, born),) = db.execute(
+            """SELECT schema_uuid, (SELECT snapshot_time FROM dataq_lake.ducklake_snapshot ORDER BY snapshot_id LIMIT 1)
+               FROM dataq_lake.ducklake_schema ORDER BY schema_id LIMIT 1"""
+        )
+        return f"{made}.{read_bookmark(db, _COPY) or 'first'}", born
+
+
+def _has_older_files(lake: Catalog, files: Files, born: datetime) -> bool:
+    stored = list(files.list())
+    referred = {*known_files(lake), *(file.key for file in retired_files(lake))}
+    return any(is_a_writers(file.key) and written_at(file) < born for file in strays(stored, referred))

@@ -1,0 +1,35 @@
+"""Files in the lake's storage that its catalog does not refer to."""
+
+import re
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
+
+from dataq_platform.lake.files import OWN, StoredFile
+
+_ID = r"[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}"
+_WRITERS = re.compile(rf"[^/]+/[^/]+/(?:tmp_)?(?:ducklake|dataq)-({_ID})(?:-delete|-\d+)?\.parquet")
+
+
+def strays(stored: Iterable[StoredFile], referred: Collection[str]) -> list[StoredFile]:
+    """Return what is neither referred to, nor DataQ's own, nor a folder that a store lists as an empty file."""
+    return [
+        file
+        for file in stored
+        if file.key not in referred
+        and not file.key.startswith(OWN)
+        and (file.size or "." in file.key.rpartition("/")[2])
+    ]
+
+
+def is_a_writers(key: str) -> bool:
+    """Whether a file has the place and the name that a write gives it before its commit."""
+    return bool(_WRITERS.fullmatch(key))
+
+
+def written_at(file: StoredFile) -> datetime:
+    """Return the time in a writer's file's name where it has one, since copying changes the file's own."""
+    named = _WRITERS.fullmatch(file.key)
+    digits = named[1].replace("-", "") if named else ""
+    if digits[12:13] == "7" and digits < "1":  # A UUID of version 7 begins with its time.
+        return datetime.fromtimestamp(int(digits[:12], 16) / 1000, UTC)
+    return file.modified
