@@ -15,6 +15,7 @@ MODULE = "dataq_platform.definitions"
 
 _INSTANCE = {
     "storage": {"postgres": {"postgres_url": {"env": "DAGSTER_PG_URL"}}},
+    "compute_logs": {"module": "dataq_platform.defs.compute_logs", "class": "LakeComputeLogManager"},
     "telemetry": {"enabled": False},
     "nux": {"enabled": False},
 }

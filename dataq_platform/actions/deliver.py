@@ -5,6 +5,7 @@ import threading
 import time
 
 from dataq_platform.actions.evidence.explain import explain_incidents
+from dataq_platform.actions.measure import push_metrics
 from dataq_platform.actions.project import Project
 from dataq_platform.alerts import channels, outbox
 from dataq_platform.alerts.alert import Alert, build_alert, sample_incident
@@ -14,6 +15,7 @@ from dataq_platform.alerts.notices import Awaited
 from dataq_platform.config.secrets import redact
 from dataq_platform.errors import UnavailableError
 from dataq_platform.incidents.causes import link_causes
+from dataq_platform.telemetry.traces import span
 
 _RETRY_SECONDS = 5
 """How long a sender stays for retries. With no daemon, the next one may be a day away."""
@@ -29,6 +31,7 @@ def alert(project: Project, *, awaited: Awaited = (), seconds: float | None = No
         builder.start()
         builder.join(seconds)
     deliver(project, awaited=awaited, seconds=seconds and 1)
+    push_metrics(project)
 
 
 def _explain(project: Project) -> None:
@@ -68,7 +71,12 @@ def _drain(project: Project, channel: str, wait: bool) -> None:
                     if time.monotonic() + early > deadline:
                         break
                     time.sleep(early)
-                if failure := attempt(project, channel, delivery.alert):
+                with span("send alert", channel=channel, incident=delivery.incident_id) as facts:
+                    failure = attempt(project, channel, delivery.alert)
+                    facts["error"] = str(failure) if failure else None
+                about = f"The alert for incident {delivery.incident_id}"
+                _log.info("%s to %s: %s", about, channel, failure or "delivered")
+                if failure:
                     pause = None if failure.final else outbox.backoff(delivery.attempts, failure.retry_after)
                     outbox.mark_failed(db, delivery, str(failure), pause)
                 else:

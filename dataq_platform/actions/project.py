@@ -9,8 +9,12 @@ from dataq_platform.config.secrets import remember_secret_variables
 from dataq_platform.results.times import now
 from dataq_platform.state.cluster import PrivateCluster
 from dataq_platform.state.database import Database
+from dataq_platform.telemetry.audit import AuditLog
+from dataq_platform.telemetry.logs import configure_logging
+from dataq_platform.telemetry.traces import configure_export
 
 if TYPE_CHECKING:
+    from dataq_platform.lake.files import Files
     from dataq_platform.lake.lake import Lake
 
 
@@ -22,13 +26,24 @@ class Project:
         self.config = load_config(self.path)
         self.environment = read_environment(self.root)
         remember_secret_variables(self.environment)
+        configure_logging(self.config)
+        configure_export(self.config)
         self.state_dir = self.root / ".dataq"
         self.cluster = PrivateCluster(self.state_dir)
         url = self.environment.get("DATAQ_DATABASE_URL")
         self.database = Database((lambda: url) if url else self.cluster.start)
+        self.audit_log = AuditLog(self.state_dir / "audit-spool", lambda key, data: self.files.put(key, data))
 
     def audit(self, action: str, actor: str, *, outcome: str = "ok", **details: object) -> None:
-        """Add a line to the audit log."""
+        """Add a line to the audit log. Any thread may; it never raises, and never waits for storage."""
+        self.audit_log.write(action, actor, outcome, details)
+
+    @cached_property
+    def files(self) -> "Files":
+        """The plain files under the lake's storage."""
+        from dataq_platform.lake.files import open_files
+
+        return open_files(self.config, self.state_dir)
 
     @cached_property
     def lake(self) -> "Lake":

@@ -19,11 +19,21 @@ from dataq_platform.results.result import Result
 from dataq_platform.results.standing import Verdict, load_standings, save_standings
 from dataq_platform.state.bulk import storable
 from dataq_platform.state.database import Connection
+from dataq_platform.telemetry.traces import span
 
 
 def record(db: Connection, config: Config, results: Sequence[Result], *, alert: bool = True) -> list[Result]:
     """Store results and move their incidents, inside `Database.write()`. Return those that were new."""
-    fresh = [_safe(result) for result in only_new(db, results)] if results else []
+    if not results:
+        return []
+    with span("record", results=len(results)) as facts:
+        fresh = _record(db, config, results, alert)
+        facts["new"] = len(fresh)
+    return fresh
+
+
+def _record(db: Connection, config: Config, results: Sequence[Result], alert: bool) -> list[Result]:
+    fresh = [_safe(result) for result in only_new(db, results)]
     if not fresh:
         return []
     _refuse_future(max(fresh, key=lambda result: result.at))

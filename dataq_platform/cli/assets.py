@@ -7,6 +7,7 @@ import typer
 from dataq_platform.actions.project import Project
 from dataq_platform.catalog.lookup import all_assets, columns_of, find, load_assets, spellings
 from dataq_platform.catalog.registry import set_by_admin
+from dataq_platform.cli.audited import audited
 from dataq_platform.cli.cards import print_incidents
 from dataq_platform.cli.output import Json, print_json, print_table, say, status_text
 from dataq_platform.errors import InputError
@@ -112,10 +113,15 @@ def set_(
     """
     if owner is None and description is None:
         raise InputError("Give --owner, --description or both.")
-    with Project().database.write() as db:
+    project = Project()
+    with (
+        audited(project, "asset.set", asset=name, owner=owner, description=description) as details,
+        project.database.write() as db,
+    ):
         group = find(db, name).group_id
         set_by_admin(db, group, owner=owner, description=description)
         asset = load_assets(db, [group])[group]
+        details["asset"] = str(asset.identity)
     if as_json:
         print_json(asset)
     else:

@@ -7,6 +7,7 @@ import typer
 from dataq_platform.actions.deliver import alert, send_sample
 from dataq_platform.actions.project import Project
 from dataq_platform.alerts import outbox
+from dataq_platform.cli.audited import audited
 from dataq_platform.cli.output import Json, note, print_json, print_table, say, working
 from dataq_platform.errors import InputError, NotFoundError, UnavailableError, did_you_mean
 
@@ -28,8 +29,9 @@ def test(
         raise InputError(f"{project.path.name} has no channels. Add one under `channels:`.")
     if name is not None and name not in known:
         raise NotFoundError(f'There is no channel "{name}".{did_you_mean(name, known)}')
-    with working("Sending"):
+    with working("Sending"), audited(project, "channel.test", channel=name) as details:
         errors = {channel: send_sample(project, channel) for channel in ([name] if name else known)}
+        details["undelivered"] = [channel for channel, error in errors.items() if error]
     if as_json:
         print_json(
             [
@@ -72,7 +74,7 @@ def retry() -> None:
     Example: dataq channels retry
     """
     project = Project()
-    with project.database.write() as db:
+    with audited(project, "channel.retry"), project.database.write() as db:
         outbox.requeue(db)
     alert(project)
     if warn_of_undelivered(project):

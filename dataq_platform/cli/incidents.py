@@ -10,6 +10,7 @@ from dataq_platform.actions import work
 from dataq_platform.actions.evidence.explain import explain_incidents
 from dataq_platform.actions.project import Project
 from dataq_platform.cli.arguments import actor, duration
+from dataq_platform.cli.audited import audited
 from dataq_platform.cli.cards import print_card, print_incidents
 from dataq_platform.cli.output import Json, note, print_json, print_rows, say
 from dataq_platform.incidents.evidence.rows import spreadsheet_safe
@@ -75,7 +76,10 @@ def rows(
     """
     from dataq_platform.actions.evidence.failing_rows import failing_rows
 
-    found = failing_rows(Project(), incident_id, limit)
+    project = Project()
+    with audited(project, "incident.rows", incident=incident_id) as details:
+        found = failing_rows(project, incident_id, limit)
+        details["rows"] = 0 if sql else len(found.rows)
     names = list(found.rows[0]) if found.rows else []
     if as_json:
         print_json(found.sql if sql else found.rows)
@@ -98,7 +102,10 @@ def ack(incident_id: Id, as_json: Json = False) -> None:
 
     Example: dataq incidents ack 3
     """
-    _report(work.acknowledge(Project(), incident_id, actor()), "is acknowledged", as_json)
+    project = Project()
+    with audited(project, "incident.ack", incident=incident_id):
+        incident = work.acknowledge(project, incident_id, actor())
+    _report(incident, "is acknowledged", as_json)
 
 
 @app.command()
@@ -112,7 +119,9 @@ def resolve(
 
     Example: dataq incidents resolve 3 --reason expected --note "A blizzard"
     """
-    incident = work.resolve(Project(), incident_id, actor(), reason, remark)
+    project = Project()
+    with audited(project, "incident.resolve", incident=incident_id, reason=reason):
+        incident = work.resolve(project, incident_id, actor(), reason, remark)
     _report(incident, f"is resolved as {incident.resolution}", as_json)
 
 
@@ -126,7 +135,9 @@ def assign(
 
     Example: dataq incidents assign 3 --to oncall
     """
-    incident = work.assign(Project(), incident_id, actor(), to)
+    project = Project()
+    with audited(project, "incident.assign", incident=incident_id, to=to):
+        incident = work.assign(project, incident_id, actor(), to)
     _report(incident, f"is assigned to {incident.assignee or 'nobody'}", as_json)
 
 
@@ -140,7 +151,9 @@ def snooze(
 
     Example: dataq incidents snooze 3 --for 2h
     """
-    incident = work.snooze(Project(), incident_id, actor(), duration("--for", length))
+    project = Project()
+    with audited(project, "incident.snooze", incident=incident_id, length=length):
+        incident = work.snooze(project, incident_id, actor(), duration("--for", length))
     _report(incident, f"is snoozed until {incident.snoozed_until:%Y-%m-%d %H:%M} UTC", as_json)
 
 
@@ -150,7 +163,10 @@ def comment(incident_id: Id, text: str, as_json: Json = False) -> None:
 
     Example: dataq incidents comment 3 "The vendor is sending the file again"
     """
-    _report(work.comment(Project(), incident_id, actor(), text), "has your comment", as_json)
+    project = Project()
+    with audited(project, "incident.comment", incident=incident_id):
+        incident = work.comment(project, incident_id, actor(), text)
+    _report(incident, "has your comment", as_json)
 
 
 def _report(incident: Incident, outcome: str, as_json: bool) -> None:

@@ -6,6 +6,7 @@ import typer
 
 from dataq_platform.actions.lineage import edit_lineage
 from dataq_platform.actions.project import Project
+from dataq_platform.cli.audited import audited
 from dataq_platform.cli.lineage_text import print_lines
 from dataq_platform.cli.output import Json, note, print_json, say
 from dataq_platform.lineage.diagram import short_names
@@ -26,7 +27,11 @@ def link(
 
     Example: dataq lineage link marts.revenue 'tableau#Board pack' --note 'Monthly export'
     """
-    with Project().database.write() as db:
+    project = Project()
+    with (
+        audited(project, "lineage.link", upstream=upstream, downstream=downstream, columns=columns),
+        project.database.write() as db,
+    ):
         ends = edit_lineage.link(db, upstream, downstream, columns, remark)
     for end in (end for end in ends if not end.stored):
         note(f"{end.hint} It is kept as the external name {end.asset}.")
@@ -39,7 +44,11 @@ def unlink(upstream: Name, downstream: Name, columns: Columns = None, json: Json
 
     Example: dataq lineage unlink marts.revenue 'Board pack'
     """
-    with Project().database.write() as db:
+    project = Project()
+    with (
+        audited(project, "lineage.unlink", upstream=upstream, downstream=downstream, columns=columns),
+        project.database.write() as db,
+    ):
         edit_lineage.unlink(db, upstream, downstream, columns)
     _done(json, {"unlinked": True}, "Unlinked.")
 
@@ -49,7 +58,8 @@ def alias(a: Name, b: Name, json: Json = False) -> None:
 
     Example: dataq lineage alias 's3://lake#sales/orders' lake.sales.orders
     """
-    with Project().database.write() as db:
+    project = Project()
+    with audited(project, "lineage.alias", a=a, b=b), project.database.write() as db:
         ends = edit_lineage.alias(db, a, b)
     _done(json, {"a": ends[0].asset, "b": ends[1].asset}, f"Joined {ends[0].asset} and {ends[1].asset}.")
 
@@ -59,7 +69,8 @@ def unalias(a: Name, b: Name, json: Json = False) -> None:
 
     Example: dataq lineage unalias 's3://lake#sales/orders' lake.sales.orders
     """
-    with Project().database.write() as db:
+    project = Project()
+    with audited(project, "lineage.unalias", a=a, b=b), project.database.write() as db:
         edit_lineage.unalias(db, a, b)
     _done(json, {"parted": True}, "They are two assets again.")
 

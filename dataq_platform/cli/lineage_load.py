@@ -9,6 +9,7 @@ import typer
 from pydantic import ValidationError
 
 from dataq_platform.actions.project import Project
+from dataq_platform.cli.audited import audited
 from dataq_platform.cli.output import Json, note, print_json, say, working
 from dataq_platform.config.lineage import DbtSource, EventSource, SqlSource
 from dataq_platform.config.secrets import redact
@@ -61,13 +62,17 @@ def load(
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     given |= {"columns": True} if columns else {}
     source, named = _source(project, kind, path if "://" in path else str(Path(path).absolute()), given)
-    with working(f"Reading {redact(path)}"):
+    with (
+        working(f"Reading {redact(path)}"),
+        audited(project, "lineage.load", kind=kind, path=path) as details,
+    ):
         if isinstance(source, DbtSource):
             report = load_dbt(project, source, named=named)
         elif isinstance(source, SqlSource):
             report = load_queries(project, source)
         else:
             report = load_events(project, source.name, Path(source.path))
+        details |= {"origin": report.origin, "added": report.added, "removed": report.removed}
     _show(report, json)
     if json:
         print_json(report)
@@ -101,7 +106,7 @@ def refresh(
     reports, failed = [], []
     for name, source in (pair for pair in known if not names or pair[0] in names):
         try:
-            with working(f"Reading {name}"):
+            with working(f"Reading {name}"), audited(project, "lineage.refresh", source=name):
                 found = [refresh_source(project, source)] if source else refresh_connection(project, name)[0]
         except DataQError as error:
             failed.append(f"{name}: {error}")

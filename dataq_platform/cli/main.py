@@ -11,6 +11,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from dataq_platform.cli.commands import COMMANDS
 from dataq_platform.errors import DataQError
+from dataq_platform.telemetry.leaving import leave
 
 
 class _LazyGroup(TyperGroup):
@@ -84,3 +85,5 @@ def main() -> None:
         text = str(known) if known else f"{type(error).__name__}: {error} (DATAQ_DEBUG=1 shows where)"
         print(f"error: {redact(text)}", file=sys.stderr)
         sys.exit(known.exit_status if known else DataQError.exit_status)
+    finally:
+        leave()

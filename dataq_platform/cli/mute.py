@@ -8,6 +8,7 @@ from dataq_platform.actions.deliver import alert
 from dataq_platform.actions.project import Project
 from dataq_platform.alerts import mutes
 from dataq_platform.cli.arguments import actor, duration
+from dataq_platform.cli.audited import audited
 from dataq_platform.cli.output import Json, print_json, print_table, say
 from dataq_platform.errors import InputError, NotFoundError
 from dataq_platform.results.times import now
@@ -29,15 +30,20 @@ def mute(
     """
     if (selection is None) != (length is None):
         raise InputError("Give both a selection and --for, as in: dataq mute 'raw.*' --for 2h")
-    with Project().database.write() as db:
-        if selection is not None and length:
+    project = Project()
+    if selection is not None and length:
+        with (
+            audited(project, "mute.add", selection=selection, length=length, reason=reason),
+            project.database.write() as db,
+        ):
             matched = len(mutes.select(db, selection))
             added = mutes.add_mute(db, selection, now() + duration("--for", length), actor(), reason)
-            if as_json:
-                print_json(added._asdict() | {"assets": matched})
-            else:
-                say(f"Muted until {added.until:%Y-%m-%d %H:%M} UTC. Assets that match now: {matched:,}.")
-            return
+        if as_json:
+            print_json(added._asdict() | {"assets": matched})
+        else:
+            say(f"Muted until {added.until:%Y-%m-%d %H:%M} UTC. Assets that match now: {matched:,}.")
+        return
+    with project.database.write() as db:
         active = mutes.active_mutes(db)
     if as_json:
         print_json([each._asdict() for each in active])
@@ -56,9 +62,9 @@ def unmute(
     Example: dataq unmute 'raw.orders+'
     """
     project = Project()
-    with project.database.write() as db:
+    with audited(project, "mute.end", selection=selection), project.database.write() as db:
         ended = mutes.end_mutes(db, selection)
-    if selection and not ended:
-        raise NotFoundError(f'"{selection}" is not muted. `dataq mute` lists what is.')
+        if selection and not ended:
+            raise NotFoundError(f'"{selection}" is not muted. `dataq mute` lists what is.')
     alert(project)
     say(f"Mutes ended: {ended}.")

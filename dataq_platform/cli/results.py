@@ -8,6 +8,7 @@ import typer
 from dataq_platform.actions.deliver import alert
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.record import record
+from dataq_platform.cli.audited import audited
 from dataq_platform.cli.channels import warn_of_undelivered
 from dataq_platform.cli.output import Json, print_json, say, working
 from dataq_platform.results.incoming import read_results
@@ -25,9 +26,11 @@ def add(
     """
     project = Project()
     with working("Recording"):
-        results = list(read_results(Path("/dev/stdin") if str(file) == "-" else file))
-        with project.database.write() as db:
-            recorded = len(record(db, project.config, results))
+        with audited(project, "results.add", file=file) as details:
+            results = list(read_results(Path("/dev/stdin") if str(file) == "-" else file))
+            with project.database.write() as db:
+                recorded = len(record(db, project.config, results))
+            details["recorded"] = recorded
         alert(project)
     if as_json:
         print_json({"recorded": recorded, "already_recorded": len(results) - recorded})

@@ -20,11 +20,13 @@ from dataq_platform.defs.events import PAGE, EventStream, Kind, fetch
 from dataq_platform.defs.failures import RunLog
 from dataq_platform.defs.graph import Graph
 from dataq_platform.incidents.system import worth_recording
+from dataq_platform.lineage.emit.activity import Activity
 from dataq_platform.lineage.runs import store_runs
 from dataq_platform.results.history import only_unjudged
 from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.database import Connection, Database
+from dataq_platform.telemetry.traces import collector, span
 
 _RUNS_WATCHED = 50
 
@@ -72,14 +74,27 @@ def _take(stream: EventStream, graph: Graph, after: dict[str, int], deadline: fl
     while True:
         records, more = stream.page(after)
         if records:
-            found = digest(stream.instance, graph, records)
-            with stream.database.write() as db:
-                stream.mark_taken(db, records, after)
-                _apply(db, graph, found, alert=True)
-                emit(db, graph.project, found.activities)
+            with span("take events", events=len(records)):
+                found = digest(stream.instance, graph, records)
+                with stream.database.write() as db:
+                    stream.mark_taken(db, records, after)
+                    _apply(db, graph, found, alert=True)
+                    emit(db, graph.project, found.activities)
+            _trace(found.activities)
         taken += len(records)
         if not more or time.monotonic() > deadline:
             return taken
+
+
+def _trace(activities: Sequence[Activity]) -> None:
+    """Steps are traced from their events, so those of every location and worker are, with no set-up there."""
+    if receiver := collector():
+        for done in activities:
+            name = f"{'check' if done.checks else 'materialize'} {done.asset.name}"
+            facts = {"asset": str(done.asset), "run_id": done.dagster_run, "partition": done.partition}
+            failing = sum(result.status.is_failure for result in done.results) if done.checks else None
+            counts = {"rows": done.rows, "failing_checks": failing, "error": done.error}
+            receiver.past_span(name, done.started_at, done.ended_at, done.dagster_run, {**facts, **counts})
 
 
 def _apply(db: Connection, graph: Graph, found: Digest, *, alert: bool) -> None:

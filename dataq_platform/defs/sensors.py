@@ -1,5 +1,6 @@
 """The sensors. Each starts running, bounds its tick, and keeps its place in Postgres."""
 
+import threading
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -11,6 +12,7 @@ from dataq_platform.actions.record import record
 from dataq_platform.actions.watch import beat, watch_schedules, watch_tables
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.defs.catch_up import awaited_assets, catch_up, register_location
+from dataq_platform.defs.compute_logs import LakeComputeLogManager
 from dataq_platform.defs.events import EventStream
 from dataq_platform.defs.failures import OWN_LOCATION, describe_error
 from dataq_platform.defs.graph import Graph
@@ -18,11 +20,11 @@ from dataq_platform.incidents.system import system_result, worth_recording
 from dataq_platform.results.result import Result
 from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.telemetry.gauges import CAUGHT_UP, INCIDENT_TICK, WATCHDOG_TICK
 
 _READING_SECONDS = 20
 _ALERTING_SECONDS = 3
 _ALIVE = timedelta(minutes=2)
-_LAST_TICK = "incident_sensor_ticked"
 
 
 def sensor_definitions(project: Project) -> dg.Definitions:
@@ -39,10 +41,14 @@ def sensor_definitions(project: Project) -> dg.Definitions:
             graphs.append(graph)
         # Asked first, so that a check which ends in between is recorded or awaited, and never neither.
         awaited = awaited_assets(context.instance, graphs[0])
+        began = now()
         taken = catch_up(stream, graphs[0], _READING_SECONDS)
+        drained = (now() - began).total_seconds() < _READING_SECONDS
         alert(project, awaited=awaited, seconds=_ALERTING_SECONDS)
         with project.database.connection() as db:
-            write_bookmark(db, _LAST_TICK, now().timestamp())
+            write_bookmark(db, INCIDENT_TICK, now().timestamp())
+            if drained:
+                write_bookmark(db, CAUGHT_UP, began.timestamp())
         return dg.SkipReason(f"Recorded {taken} events.")
 
     @dg.sensor(minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -51,13 +57,18 @@ def sensor_definitions(project: Project) -> dg.Definitions:
         ticks = list(_tick_results(context.instance, project))
         with project.database.write() as db:
             record(db, project.config, worth_recording(db, ticks))
-            last_tick = read_bookmark(db, _LAST_TICK) or 0
+            last_tick = read_bookmark(db, INCIDENT_TICK) or 0
         watch_schedules(project, now())
         watch_tables(project, now())
         if now().timestamp() - last_tick < _ALIVE.total_seconds():
             beat(project)
         else:  # The other sensor is not working, and cannot say so itself.
             alert(project, seconds=_ALERTING_SECONDS)
+        with project.database.connection() as db:
+            write_bookmark(db, WATCHDOG_TICK, now().timestamp())
+        project.audit_log.wake()
+        if isinstance(logs := context.instance.compute_log_manager, LakeComputeLogManager):
+            threading.Thread(target=logs.send_waiting, daemon=True).start()
         return dg.SkipReason(f"Looked at {len(ticks)} sensors and schedules.")
 
     return dg.Definitions(sensors=[dataq_incidents, dataq_watchdog])

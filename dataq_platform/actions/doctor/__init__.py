@@ -1,0 +1,1 @@
+"""Testing each thing that a project depends on."""

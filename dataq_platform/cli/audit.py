@@ -1,0 +1,57 @@
+"""`dataq audit`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.read_audit import read_audit
+from dataq_platform.cli.arguments import duration
+from dataq_platform.cli.output import Json, note, print_json, print_table, say, working
+from dataq_platform.errors import UnavailableError
+from dataq_platform.results.times import now
+
+_DAMAGE_SHOWN = 5
+
+
+def audit(
+    since: Annotated[str | None, typer.Option(help="How far back, such as 7d.")] = None,
+    action: Annotated[str, typer.Option(help="Such as 'incident.*'.", show_default=False)] = "*",
+    actor: Annotated[str, typer.Option(help="Who did it.", show_default=False)] = "*",
+    outcome: Annotated[str, typer.Option(help="Such as ok or failed.", show_default=False)] = "*",
+    limit: Annotated[int, typer.Option(min=1, help="The most entries to give.")] = 100,
+    as_json: Json = False,
+) -> None:
+    """Show who did what, newest first. It needs neither Postgres nor Dagster.
+
+    Example: dataq audit --since 7d --action 'incident.*'
+    """
+    project = Project()
+    start = now() - duration("--since", since) if since else None
+    with working("Reading the audit log"):
+        found = read_audit(project, limit=limit, since=start, action=action, actor=actor, outcome=outcome)
+    if as_json:
+        print_json(found.entries)
+    elif found.entries:
+        rows = (
+            [e["at"][:19].replace("T", " "), e["actor"], e["action"], e["outcome"], _brief(e.get("details"))]
+            for e in found.entries
+        )
+        print_table(["at (UTC)", "actor", "action", "outcome", "details"], rows, keep=["at (UTC)", "action"])
+    elif not found.problem:
+        say("No audit entries match.")
+    for place in found.damaged[:_DAMAGE_SHOWN]:
+        note(f"warning: {place} is not an audit entry.")
+    if found.problem:
+        raise UnavailableError(f"Only the entries that wait on this machine were read. {found.problem}")
+    if len(found.entries) == limit:
+        note(f"These are the newest {limit:,}. --limit shows more.")
+    project.audit_log.wake()
+
+
+def _brief(details: Any) -> str:
+    pairs = details.items() if isinstance(details, dict) else ()
+    return " ".join(
+        f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in pairs if value is not None
+    )

@@ -1,0 +1,42 @@
+"""`dataq doctor`."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from dataq_platform.actions.project import Project
+from dataq_platform.cli.output import Json, print_json, print_table, text, working
+from dataq_platform.errors import UnavailableError
+
+_STYLES = {"ok": "green", "warn": "yellow", "fail": "red", "skip": "dim"}
+
+
+def doctor(
+    timeout: Annotated[int, typer.Option(min=1, max=3600, help="Seconds to wait for an answer.")] = 60,
+    as_json: Json = False,
+) -> None:
+    """Test Postgres, storage, Dagster and everything in dataq.yaml, and say how to fix what fails.
+
+    Example: dataq doctor --timeout 10
+    """
+    project = Project()
+    with working("Testing"), redirect_stdout(sys.stderr):  # Pipelines may print as they load.
+        from dataq_platform.actions.doctor.examine import examine
+        from dataq_platform.actions.doctor.probe import run_probe
+        from dataq_platform.defs.doctor import instance_probe, pipelines_probe
+
+        # Users' code may need the main thread.
+        findings = [run_probe(pipelines_probe(project))]
+        findings += examine(project, timeout, [instance_probe(project)])
+    if as_json:
+        print_json(findings)
+    else:
+        rows = (
+            [text(f.status, _STYLES[f.status]), f.name, f.detail + (f"\nFix: {f.fix}" if f.fix else "")]
+            for f in findings
+        )
+        print_table(["status", "what", "found"], rows, keep=["status", "what"])
+    if any(finding.status == "fail" for finding in findings):
+        raise typer.Exit(UnavailableError.exit_status)

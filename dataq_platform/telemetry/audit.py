@@ -1,0 +1,117 @@
+"""Writing the audit log. A line goes to local disk at once, and from there to storage in the background.
+
+Object stores cannot append, so the log is a growing set of files, each written once under a name of its own.
+"""
+
+import logging
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from dataq_platform.telemetry.audit_entry import entry_line, parse_line
+from dataq_platform.telemetry.leaving import before_leaving
+from dataq_platform.telemetry.spool import Spool, batch_name
+
+FOLDER = "_dataq/audit/"
+_PAUSE_SECONDS = 5.0
+"""Between uploads, so that a busy server makes few files."""
+_MOST_IN_MEMORY = 10_000
+_log = logging.getLogger("dataq.audit")
+
+
+class AuditLog:
+    def __init__(self, spool: Path, put: Callable[[str, bytes], None]) -> None:
+        self.spool = Spool(spool)
+        self._put = put
+        self._begin()
+
+    def _begin(self) -> None:
+        self._pid = os.getpid()
+        self._unspooled: deque[bytes] = deque(maxlen=_MOST_IN_MEMORY)
+        self._guard, self._shipping, self._hurry = threading.Lock(), threading.Lock(), threading.Event()
+        self._shipper: threading.Thread | None = None
+        self._due = self._failing = False
+
+    def write(self, action: str, actor: str, outcome: str, details: Mapping[str, object]) -> None:
+        if self._pid != os.getpid():  # A fork copies neither threads nor the duty to send.
+            self._begin()
+        try:
+            line = entry_line(action, actor, outcome, details)
+            try:
+                self.spool.append(line)
+            except OSError as error:
+                if len(self._unspooled) in (0, _MOST_IN_MEMORY - 1):
+                    _log.warning("Audit entries wait in memory, where %d fit: %s", _MOST_IN_MEMORY, error)
+                self._unspooled.append(line)
+            self.wake()
+        except Exception as error:  # The log's boundary: what it describes has happened, and must not fail.
+            _log.error("An audit entry for %s may be lost: %s", action, error)
+
+    def wake(self) -> None:
+        """Start sending what waits, whichever process left it, and return at once."""
+        with self._guard:
+            self._due = True
+            before_leaving(self.flush)
+            if self._shipper is None:
+                shipper = threading.Thread(target=self._keep_shipping, name="audit", daemon=True)
+                shipper.start()
+                self._shipper = shipper
+
+    def flush(self, seconds: float) -> None:
+        """Skip the pause and wait for the upload. What is not sent by then stays in the spool."""
+        with self._guard:
+            shipper = self._shipper
+            if shipper is None or self._pid != os.getpid():
+                return
+            self._hurry.set()
+        shipper.join(seconds)
+
+    def ship(self) -> None:
+        """Send all that waits, or raise. Two processes may send one file: both write the same bytes."""
+        with self._shipping:
+            if lines := [self._unspooled.popleft() for _ in range(len(self._unspooled))]:
+                try:
+                    self._put(_key(batch_name()), b"".join(lines))
+                except BaseException:
+                    self._unspooled.extendleft(reversed(lines))
+                    raise
+            self._ship_sealed()  # First, so that an outage does not seal a file at every try.
+            self.spool.seal()
+            self._ship_sealed()
+
+    def _ship_sealed(self) -> None:
+        for path in self.spool.sealed():
+            with suppress(FileNotFoundError):
+                lines = path.read_bytes().splitlines()
+                whole = [line + b"\n" for line in lines if parse_line(line)]
+                if len(whole) < len(lines):
+                    _log.warning(
+                        "%s: lines that were cut off are left out: %d.", path, len(lines) - len(whole)
+                    )
+                if whole:
+                    self._put(_key(path.name), b"".join(whole))
+                path.unlink()
+
+    def _keep_shipping(self) -> None:
+        while True:
+            with self._guard:
+                if not self._due or (self._failing and self._hurry.is_set()):
+                    self._shipper, self._failing = None, False
+                    self._hurry.clear()
+                    return
+                self._due = False
+            try:
+                self.ship()
+                self._failing = False
+            except Exception as error:  # Storage's boundary: the lines stay where they are.
+                if not self._failing:
+                    _log.warning("The audit log waits in %s: %s", self.spool.folder, error)
+                self._due = self._failing = True
+            self._hurry.wait(_PAUSE_SECONDS)
+
+
+def _key(name: str) -> str:
+    return f"{FOLDER}{name[:4]}-{name[4:6]}-{name[6:8]}/{name}"
