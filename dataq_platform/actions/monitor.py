@@ -45,8 +45,8 @@ def monitor_write(project: Project, written: Written, *, run_id: str) -> list[Re
         results, keys = watch.schema(columns, before), each_partition(written.partition)
         if len(keys) == 1:
             # A write of nothing makes no snapshot, and is given an earlier write's.
-            files = history.data_files(project.lake, written.table, written.snapshot) if written.rows else []
-            batch = from_statistics([file for file in files if file.snapshot == written.snapshot], columns)
+            files = history.data_files(project.lake, written.table, written.snapshot, only_new=True)
+            batch = from_statistics(files if written.rows else [], columns)
             place = memory.place(keys[0] if written.mode == "replace" else None)
             return results + watch.batch(replace(batch, rows=written.rows), columns, place, keys[0])
         if written.mode == "replace":

@@ -1,16 +1,21 @@
-"""The one door for lake data: write it, then let the monitors look at it."""
+"""The one door for lake data: audit it, write it, then let the monitors look at it."""
 
 from collections.abc import Sequence
 
+from dataq_platform.actions.audit_write import Audit, auditing_suites
 from dataq_platform.actions.evidence.hide import without_hidden_values
 from dataq_platform.actions.monitor import monitor_write
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.record import record
+from dataq_platform.actions.verify_lake import verify_write
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.registry import register
+from dataq_platform.lake.change import Change
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
-from dataq_platform.lake.write import Written, write
+from dataq_platform.lake.write import Repair, Written, write
+from dataq_platform.state.database import Connection
+from dataq_platform.telemetry.traces import span
 
 OWN_SCHEMA = "dataq"
 """Holds DataQ's own exports, which are not watched."""
@@ -26,19 +31,49 @@ def publish(
     key: Sequence[str] = (),
     partition: Partition | None = None,
     allow_schema_change: bool = False,
+    in_dagster: bool = False,
 ) -> Written:
-    written = write(
-        project.lake,
-        table,
-        data,
-        mode=mode,
-        key=key,
-        partition=partition,
-        run_id=run_id,
-        allow_schema_change=allow_schema_change,
-    )
+    """Raises `RejectedError` if a `publish: after_checks` suite holds the write back."""
+    suites = auditing_suites(project, table)
+    audit = Audit(project, suites, run_id, in_dagster)
+    with span("lake.write", table=str(table), mode=str(mode), run_id=run_id):
+        written = write(
+            project.lake,
+            table,
+            data,
+            mode=mode,
+            key=key,
+            partition=partition,
+            run_id=run_id,
+            allow_schema_change=allow_schema_change,
+            audit=audit.judge if suites else None,
+        )
     results = [] if written.table.schema == OWN_SCHEMA else monitor_write(project, written, run_id=run_id)
     with project.database.write() as db:
-        register(db, [Description(project.lake.asset(written.table), columns=written.schema)])
-        record(db, project.config, without_hidden_values(project, results))
+        _register(db, project, written)
+        record(db, project.config, [*audit.passed(db, written), *without_hidden_values(project, results)])
+    verify_write(project, written)
     return written
+
+
+def republish(project: Project, change: Change, query: str, repair: Repair, *, run_id: str) -> Written:
+    """Write rows that a person chose. They are neither audited nor added to what the monitors find usual."""
+    written = write(
+        project.lake,
+        change.table,
+        query,
+        mode=change.mode,
+        key=change.key,
+        partition=change.partition,
+        run_id=run_id,
+        allow_schema_change=change.allow_schema_change,
+        repair=repair,
+    )
+    with project.database.write() as db:
+        _register(db, project, written)
+    verify_write(project, written)
+    return written
+
+
+def _register(db: Connection, project: Project, written: Written) -> None:
+    register(db, [Description(project.lake.asset(written.table), columns=written.schema)])

@@ -17,13 +17,16 @@ from dataq_platform.config.suites import Suite
 from dataq_platform.config.targets import Target
 from dataq_platform.connections.files import Files
 from dataq_platform.connections.lake import LakeConnection
+from dataq_platform.connections.lake_batch import BatchConnection
 from dataq_platform.connections.protocol import Connection
 from dataq_platform.connections.registry import open_connection
 from dataq_platform.errors import InputError, did_you_mean
-from dataq_platform.lake import history
+from dataq_platform.lake import history, rejected
+from dataq_platform.lake.batch import Batch
 from dataq_platform.lake.names import TableName, quote
 from dataq_platform.lake.partition import Partition
 from dataq_platform.results.result import Result
+from dataq_platform.results.status import Status
 
 
 def connect(project: Project, target: Target) -> Connection:
@@ -64,16 +67,19 @@ def open_subject(
     *,
     snapshot: int | None = None,
     partition: Partition | None = None,
+    batch: Batch | None = None,
     as_it_was: bool = False,
     learns: bool = False,
 ) -> Iterator[Subject]:
     """Open a suite's table, or any other target, for `evaluate`, `failing_rows` and `profile`.
 
-    Other lake tables are read as they are now, or with `as_it_was` at the same snapshot. Unless it `learns`,
-    evaluating changes no baseline.
+    Other lake tables are read as they are now, or with `as_it_was` at the same snapshot. With a `batch`, the
+    lake is as that would leave it. Unless it `learns`, evaluating changes no baseline.
     """
 
     def reach(wanted: Target) -> Connection:
+        if batch and wanted.in_lake:
+            return BatchConnection(project.lake, batch)
         return (
             LakeConnection(project.lake, snapshot)
             if wanted.in_lake and as_it_was
@@ -89,7 +95,7 @@ def open_subject(
             )
             # Checking one write twice must not put it in its own baseline.
             latest = history.snapshots(project.lake, TableName.parse(target.location), limit=1)
-            version = str(min(latest[0].id, snapshot) if latest else snapshot)
+            version = batch.name if batch else str(min(latest[0].id, snapshot) if latest else snapshot)
         else:
             subject = Subject.open(sources, target)
         memory = Memory(project.database, subject.table.asset, learns=learns, version=version)
@@ -104,6 +110,7 @@ def run_suite(
     snapshot: int | None = None,
     partition: Partition | None = None,
     only: Collection[str] | None = None,
+    batch: Batch | None = None,
 ) -> list[Result]:
     """Return a result per check and partition key. Trouble with the data or its source is an `error` result.
 
@@ -117,11 +124,38 @@ def run_suite(
     if not checks:
         return []
     try:
-        with open_subject(project, suite, snapshot=snapshot, learns=True) as subject:
+        with open_subject(project, suite, snapshot=snapshot, batch=batch, learns=True) as subject:
             # A failure would put the column that was meant into incidents and alerts.
             if fault := mask_fault(suite.mask, subject, only_likely=True):
                 raise InputError(fault)
             found = [evaluate(subject.within(key), due, suite=suite.name, run_id=run_id) for key, due in work]
+        if suite.publish == "after_checks" and not batch:
+            found = [
+                _unless_held(project, suite, key, own) for (key, _), own in zip(work, found, strict=True)
+            ]
     except Exception as error:  # The boundary of one source: the error is each check's result.
         found = [errors(due, error, asset, key, suite=suite.name, run_id=run_id) for key, due in work]
     return [result for results in found for result in results]
+
+
+def _unless_held(
+    project: Project, suite: Suite, key: Partition | None, results: list[Result]
+) -> list[Result]:
+    """A pass on the table's last good state must not resolve the incident of the write that was to follow it."""
+    waiting = {
+        check: held.id
+        for held in reversed(rejected.listed(project.lake, TableName.parse(suite.location)))
+        if not rejected.is_overtaken(project.lake, held.batch)
+        for check in held.checks
+        if check in {r.check for r in results if r.kind in WHOLE_TABLE}
+        or not (key and held.batch.change.partition)
+        or key.overlaps(held.batch.change.partition)
+    }
+    return [
+        replace(
+            r, status=Status.SKIP, message=f"The table passes, but batch {waiting[r.check]} is still held"
+        )
+        if r.status is Status.PASS and r.check in waiting
+        else r
+        for r in results
+    ]

@@ -136,6 +136,24 @@ class Memory:
                 )
 
 
+def rename_version(db: Connection, asset: AssetId, old: str, new: str) -> None:
+    """Give an audited write's observations the name of its snapshot, unless that has its own."""
+    named = asset.to_json() | {"old": old, "new": new}
+    db.execute(
+        f"""UPDATE observation o SET key = %(new)s WHERE {_ASSET} AND key = %(old)s AND NOT EXISTS (
+            SELECT FROM observation WHERE {_ASSET} AND (series, lane, key) = (o.series, o.lane, %(new)s))""",
+        named,
+    )
+
+
+def forget_version(db: Connection, asset: AssetId, version: str, *, baselines_too: bool) -> None:
+    """Keep a rejected write out of what is usual. Its anomalies stay, since a person may accept them."""
+    named = asset.to_json() | {"key": version}
+    db.execute(f"DELETE FROM observation WHERE {_ASSET} AND key = %(key)s AND flagged = '{{}}'", named)
+    if baselines_too:
+        db.execute(f"DELETE FROM schema_baseline WHERE {_ASSET}", named)
+
+
 def accept_schema(db: Connection, asset: AssetId, check: str) -> None:
     query = f"UPDATE schema_baseline SET accepted = seen WHERE {_ASSET} AND check_name = %(check)s"
     db.execute(query, asset.to_json() | {"check": check})

@@ -25,7 +25,7 @@ class ChecksFile(Model):
     auto_resolve: bool = True
     schedule: str | None = None
     """A cron expression, in UTC."""
-    publish: Literal["at_once"] = "at_once"
+    publish: Literal["at_once", "after_checks"] = "at_once"
     samples: bool = True
     """Whether failing rows and values may be shown."""
     mask: tuple[str, ...] = ()
@@ -38,16 +38,6 @@ class ChecksFile(Model):
         if isinstance(values, list) and None in values:
             return [*(value for value in values if value is not None), "null", "Null", "NULL"]
         return [values] if isinstance(values, str) else values
-
-    @field_validator("publish", mode="before")
-    @classmethod
-    def _not_audited(cls, publish: object) -> object:
-        # Accepting it would promise that readers never see a failing write.
-        if publish == "after_checks":
-            raise ValueError(
-                'this version cannot hold a write back. Use "blocking: true" to stop what is downstream'
-            )
-        return publish
 
     @field_validator("schedule")
     @classmethod
@@ -64,6 +54,15 @@ class ChecksFile(Model):
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
         refuse_collisions(self.checks)
+        return self
+
+    @model_validator(mode="after")
+    def _can_hold_back(self) -> Self:
+        if self.publish == "after_checks" and not (isinstance(self, Target) and self.table and self.in_lake):
+            raise ValueError(
+                '"publish: after_checks" can hold back only a lake table, which DataQ itself writes. '
+                'Use "blocking: true" to stop what is downstream'
+            )
         return self
 
 

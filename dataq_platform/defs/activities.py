@@ -10,10 +10,10 @@ from typing import Any
 import dagster as dg
 
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.defs.evaluations import RESULTS
 from dataq_platform.defs.events import Kind
 from dataq_platform.defs.failures import CHECK_STEP, MATERIALIZATION, Loss, RunLog
 from dataq_platform.defs.partitions import plain
-from dataq_platform.defs.suites import RESULTS
 from dataq_platform.lineage.emit.activity import Activity, Columns
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status

@@ -16,12 +16,12 @@ from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.naming import stored_form
 from dataq_platform.defs.activities import Activities, event_time
+from dataq_platform.defs.evaluations import RESULTS
 from dataq_platform.defs.events import Kind
 from dataq_platform.defs.failures import CHECK_STEP, MATERIALIZATION, RunLog
 from dataq_platform.defs.graph import Graph
 from dataq_platform.defs.metadata import from_materialization
 from dataq_platform.defs.partitions import plain
-from dataq_platform.defs.suites import RESULTS
 from dataq_platform.errors import InputError
 from dataq_platform.incidents.system import system_result
 from dataq_platform.lineage.edge import Reading
@@ -232,7 +232,8 @@ class _Reader:
                 partition=loss.partition,
             )
             kept = self.found.results if loss.check == MATERIALIZATION else self.found.plumbing
-            kept.append(replace(result, details={"dagster": True}))
+            if not loss.rejected:
+                kept.append(replace(result, details={"dagster": True}))
             self.activities.lost(entry, loss, asset)
             if loss.check == MATERIALIZATION:
                 self.found.runs.append(

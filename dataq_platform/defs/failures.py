@@ -19,12 +19,17 @@ CANCELLED = "dataq/cancelled"
 """The tag of a `dataq run` that a person stopped."""
 
 
+class WriteRejected(dg.Failure):
+    """Ends the step of a write whose checks failed. Those have the incidents."""
+
+
 class Loss(NamedTuple):
     key: dg.AssetKey
     check: str
     partition: str | None
     reason: str
     timestamp: float
+    rejected: bool = False
 
 
 class RunLog:
@@ -78,6 +83,7 @@ class RunLog:
             failure, {step for step, _ in (*planned, *self.unevaluated)}
         ).items():
             reason = describe_failure(entry)
+            rejected = error_class(entry.get_dagster_event()) == WriteRejected.__name__
             lost = [
                 data
                 for owner, data in planned
@@ -86,9 +92,9 @@ class RunLog:
             for data in lost:
                 for partition in _partitions(data):
                     message = f"The asset was not materialized: {reason}"
-                    yield Loss(data.asset_key, MATERIALIZATION, partition, message, entry.timestamp)
+                    yield Loss(data.asset_key, MATERIALIZATION, partition, message, entry.timestamp, rejected)
             for owner, key in sorted(self.unevaluated):
-                if owner == step and all(data.asset_key != key for data in lost):
+                if owner == step and not rejected and all(data.asset_key != key for data in lost):
                     yield Loss(
                         key,
                         CHECK_STEP + step,
@@ -146,4 +152,6 @@ def describe_error(error: Any) -> str:
     while error.cause and (error.cls_name or "").startswith(("Dagster", "Retry", "Sensor", "Schedule")):
         error = error.cause
     line: str = error.message.strip().partition("\n")[0]
-    return line.removeprefix("dagster._core.definitions.events.Failure: ")
+    return line.removeprefix("dagster._core.definitions.events.Failure: ").removeprefix(
+        f"{__name__}.{WriteRejected.__name__}: "
+    )

@@ -6,8 +6,11 @@ from typing import Any
 
 import dagster as dg
 
+from dataq_platform.actions.audit_write import RejectedError, audit_results
 from dataq_platform.actions.lineage.lake_query_lineage import relation_metadata
 from dataq_platform.actions.publish import publish
+from dataq_platform.defs.evaluations import report_audit
+from dataq_platform.defs.failures import WriteRejected
 from dataq_platform.defs.partitions import lake_partition, plain
 from dataq_platform.defs.project import shared_project
 from dataq_platform.errors import DataQError, InputError, did_you_mean
@@ -15,6 +18,7 @@ from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
 from dataq_platform.lake.read import read
 from dataq_platform.lake.write import Written
+from dataq_platform.results.status import Status
 
 _SETTINGS = ("dataq/mode", "dataq/key", "dataq/partition_column", "dataq/allow_schema_change", "dataq/inputs")
 
@@ -35,16 +39,25 @@ class DuckLakeIOManager(dg.ConfigurableIOManager):
             return
         with _as_failure():
             project, settings = shared_project(self.config_path), _settings(context.definition_metadata)
-            written = publish(
-                project,
-                _table(context),
-                obj,
-                mode=settings.get("dataq/mode", "replace"),
-                key=settings.get("dataq/key", ()),
-                partition=_partition(context, settings),
-                run_id=context.run_id,
-                allow_schema_change=settings.get("dataq/allow_schema_change") in (True, "true"),
-            )
+            try:
+                written = publish(
+                    project,
+                    _table(context),
+                    obj,
+                    mode=settings.get("dataq/mode", "replace"),
+                    key=settings.get("dataq/key", ()),
+                    partition=_partition(context, settings),
+                    run_id=context.run_id,
+                    allow_schema_change=settings.get("dataq/allow_schema_change") in (True, "true"),
+                    in_dagster=True,
+                )
+            except RejectedError as error:
+                report_audit(project, context, error.results, published=False)
+                # A check that could not be evaluated opens no incident, so then the failed step must.
+                failed = any(result.status.rank >= Status.FAIL.rank for result in error.results)
+                raise (WriteRejected if failed else dg.Failure)(str(error), allow_retries=False) from None
+            audited = audit_results(project, written.table, context.run_id, written.snapshot)
+            report_audit(project, context, audited, published=True)
         context.add_output_metadata(
             _metadata(written)
             | relation_metadata(obj)

@@ -5,21 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import dagster as dg
 
+from dataq_platform.actions.audit_write import audit_results
 from dataq_platform.actions.evidence.failing_rows import keep_evidence
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import run_suite, suite_asset, suite_dependencies
-from dataq_platform.config.checks import Check
 from dataq_platform.config.names import dagster_name
 from dataq_platform.config.suites import Suite
+from dataq_platform.defs.evaluations import check_result
 from dataq_platform.defs.graph import ASSET
 from dataq_platform.defs.partitions import lake_partition, plain
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
-from dataq_platform.results.result import Result
-from dataq_platform.results.status import Status
-
-RESULTS = "dataq/results"
-"""Metadata that carries a check's results whole, one per partition, to the sensor."""
 
 
 def suite_definitions(
@@ -96,13 +92,17 @@ def _step(
         selected = {selected.name for selected in context.selected_asset_check_keys}
         checks = [check for check in suite.checks if check.dagster_name in selected]
         snapshot, partition = _scope(context, key, spec) if suite.in_lake else (None, None)
-        names = [check.name for check in checks]
-        results = run_suite(
-            project, suite, run_id=context.run.run_id, snapshot=snapshot, partition=partition, only=names
+        run_id, results = context.run.run_id, []
+        if suite.publish == "after_checks" and snapshot is not None:
+            audited = audit_results(project, TableName.parse(suite.location), run_id, snapshot)
+            results = [result for result in audited if result.suite == suite.name]
+        names = {check.name for check in checks} - {result.check for result in results}
+        results += run_suite(
+            project, suite, run_id=run_id, snapshot=snapshot, partition=partition, only=names
         )
         keep_evidence(project, suite, results)
         for check in checks:
-            yield _evaluation(key, check, [result for result in results if result.check == check.name])
+            yield check_result(key, check, [result for result in results if result.check == check.name])
 
     return step
 
@@ -126,32 +126,6 @@ def _scope(
     partition = plain(metadata.get("dataq/partition"))
     return plain(metadata.get("dataq/snapshot")) if written else None, partition and Partition.from_json(
         partition
-    )
-
-
-def _evaluation(key: dg.AssetKey, check: Check, results: Sequence[Result]) -> dg.AssetCheckResult:
-    worst = max(results, key=lambda r: (r.status.is_failure, r.status is Status.ERROR, r.status.rank))
-    # What could not be evaluated has not passed, so a blocking check stops the run then too.
-    severe = worst.status.rank >= Status.FAIL.rank or (
-        check.blocking and any(r.status is Status.ERROR for r in results)
-    )
-    shown = {
-        "dataq/status": worst.status.value,
-        "dataq/metric": worst.metric,
-        "dataq/observed": worst.observed,
-        "dataq/failing_rows": worst.failing_rows,
-        "dataq/total_rows": worst.total_rows,
-        "dataq/partition": worst.partition,
-        "dataq/thresholds": check.thresholds or None,
-        RESULTS: dg.MetadataValue.json([result.to_saved() for result in results]),
-    }
-    return dg.AssetCheckResult(
-        asset_key=key,
-        check_name=check.dagster_name,
-        passed=worst.status in (Status.PASS, Status.SKIP),
-        severity=dg.AssetCheckSeverity.ERROR if severe else dg.AssetCheckSeverity.WARN,
-        description=worst.message,
-        metadata={name: value for name, value in shown.items() if value is not None},
     )
 
 

@@ -1,23 +1,17 @@
 """Attaching the lake's catalog, which is the Postgres schema `dataq_lake`, to a DuckDB database."""
 
-import re
-from typing import TYPE_CHECKING
-
 from duckdb import DuckDBPyConnection
 from psycopg.conninfo import make_conninfo
 
 from dataq_platform.errors import InputError
 from dataq_platform.lake import history
-from dataq_platform.lake.catalog import complete, is_complete
+from dataq_platform.lake.catalog import Catalog, complete, is_complete
 from dataq_platform.lake.extensions import load_extension
-from dataq_platform.lake.names import literal
+from dataq_platform.lake.names import literal, path_pattern
 from dataq_platform.state.database import scalar
 
-if TYPE_CHECKING:
-    from dataq_platform.lake.lake import Lake
 
-
-def attach(lake: "Lake", connection: DuckDBPyConnection, *, read_only: bool) -> None:
+def attach(lake: Catalog, connection: DuckDBPyConnection, *, read_only: bool) -> None:
     """Attach the catalog as `lake`, making it or following its files to a new place if need be."""
     for name in ("postgres_scanner", "ducklake"):
         load_extension(connection, name)
@@ -53,14 +47,14 @@ def attach(lake: "Lake", connection: DuckDBPyConnection, *, read_only: bool) -> 
     connection.execute(f"{statement}, READ_ONLY)" if read_only else f"{statement})")
 
 
-def lock_down(connection: DuckDBPyConnection, base_path: str) -> None:
+def lock_down(connection: DuckDBPyConnection, *folders: str) -> None:
     connection.execute(
-        f"SET allowed_directories = [{literal(base_path)}]; "
+        f"SET allowed_directories = [{', '.join(map(literal, folders))}]; "
         "SET enable_external_access = false; SET lock_configuration = true"
     )
 
 
-def _stored_path(lake: "Lake") -> str | None:
+def _stored_path(lake: Catalog) -> str | None:
     with lake.database.connection() as db:
         # Made last, so a catalog whose making was cut short is finished by the next attach.
         if scalar(db, "SELECT to_regproc('dataq_lake.may_hold_nan')") is None:
@@ -68,7 +62,7 @@ def _stored_path(lake: "Lake") -> str | None:
         return str(scalar(db, "SELECT value FROM dataq_lake.ducklake_metadata WHERE key = 'data_path'"))
 
 
-def _follow(lake: "Lake", connection: DuckDBPyConnection, stored: str) -> None:
+def _follow(lake: Catalog, connection: DuckDBPyConnection, stored: str) -> None:
     """Point the catalog at the configured storage, provided that its files have moved there too."""
     wanted = [file.path for table in history.tables(lake) for file in history.data_files(lake, table)]
     present = {
@@ -93,4 +87,4 @@ def _follow(lake: "Lake", connection: DuckDBPyConnection, stored: str) -> None:
 
 
 def _all_under(folder: str) -> str:
-    return re.sub(r"[*?\[]", r"[\g<0>]", folder) + "**"
+    return path_pattern(folder) + "**"

@@ -7,11 +7,20 @@ from dataq_platform.state.database import Connection, Database, scalar
 STAMPED_TABLE = """md5(split_part(commit_extra_info, ', "run_id": ', 1))"""
 """Which table a snapshot's stamp names."""
 
+_UNBOUNDED = "value_count > 0 AND (min_value IS NULL OR max_value IS NULL)"
+
 # DuckLake misses a NaN that is not in a file's last row group, and skips a file of 1 and NaN for `x <> 1`.
+# Of a file that it did not write, it knows nothing about NaN.
 # So, within each commit, every floating-point column is marked as one that may hold NaN.
 _ADDITIONS = f"""
 CREATE OR REPLACE FUNCTION dataq_lake.may_hold_nan() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+    IF NEW.contains_nan IS NULL AND NOT EXISTS (
+        SELECT FROM dataq_lake.ducklake_column
+        WHERE (table_id, column_id) = (NEW.table_id, NEW.column_id) AND column_type IN ('float32', 'float64')
+    ) THEN
+        RETURN NEW;
+    END IF;
     NEW.contains_nan := true;
     IF NEW.min_value::float8 = NEW.max_value::float8 THEN
         NEW.min_value := NULL;
@@ -21,10 +30,27 @@ BEGIN
 END $$;
 DROP TRIGGER IF EXISTS may_hold_nan ON dataq_lake.ducklake_file_column_stats;
 CREATE TRIGGER may_hold_nan BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_file_column_stats
-    FOR EACH ROW WHEN (NEW.contains_nan IS NOT NULL) EXECUTE FUNCTION dataq_lake.may_hold_nan();
+    FOR EACH ROW EXECUTE FUNCTION dataq_lake.may_hold_nan();
 DROP TRIGGER IF EXISTS may_hold_nan ON dataq_lake.ducklake_table_column_stats;
 CREATE TRIGGER may_hold_nan BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_table_column_stats
-    FOR EACH ROW WHEN (NEW.contains_nan IS NOT NULL) EXECUTE FUNCTION dataq_lake.may_hold_nan();
+    FOR EACH ROW EXECUTE FUNCTION dataq_lake.may_hold_nan();
+-- DuckLake takes a column without bounds for one without values, and would give it the next file's bounds.
+CREATE INDEX IF NOT EXISTS files_without_bounds ON dataq_lake.ducklake_file_column_stats (table_id, column_id)
+    WHERE {_UNBOUNDED};
+CREATE OR REPLACE FUNCTION dataq_lake.stay_unbounded() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (
+        SELECT FROM dataq_lake.ducklake_file_column_stats
+        WHERE table_id = NEW.table_id AND column_id = NEW.column_id AND {_UNBOUNDED}
+    ) THEN
+        NEW.min_value := NULL;
+        NEW.max_value := NULL;
+    END IF;
+    RETURN NEW;
+END $$;
+DROP TRIGGER IF EXISTS stay_unbounded ON dataq_lake.ducklake_table_column_stats;
+CREATE TRIGGER stay_unbounded BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_table_column_stats
+    FOR EACH ROW EXECUTE FUNCTION dataq_lake.stay_unbounded();
 CREATE INDEX IF NOT EXISTS files_by_table ON dataq_lake.ducklake_data_file (table_id, begin_snapshot);
 CREATE INDEX IF NOT EXISTS deletes_by_file ON dataq_lake.ducklake_delete_file (data_file_id);
 CREATE INDEX IF NOT EXISTS statistics_by_file ON dataq_lake.ducklake_file_column_stats (data_file_id);
@@ -45,7 +71,7 @@ class Catalog(Protocol):
 
 
 def is_complete(db: Connection) -> bool:
-    return scalar(db, "SELECT to_regclass('dataq_lake.writes_by_table')") is not None
+    return scalar(db, "SELECT to_regclass('dataq_lake.files_without_bounds')") is not None
 
 
 def complete(db: Connection) -> None:

@@ -1,6 +1,6 @@
 """The statements of one write. They run inside its transaction, and check the rows as they stream past."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
@@ -29,8 +29,16 @@ class Change:
         return self.mode == "replace" and self.partition is None
 
 
-def apply(connection: DuckDBPyConnection, change: Change, incoming: Incoming, *, exists: bool) -> int:
-    """Change the table, and return how many rows were written."""
+@dataclass(frozen=True, slots=True)
+class Plan:
+    columns: Sequence[Column]
+    rows: str
+    """The query of the new rows in the table's types. It can be run once, and refuses a row at fault."""
+    keeps_rows: bool
+    """Whether the stored table is changed, rather than a new one made."""
+
+
+def plan_change(connection: DuckDBPyConnection, change: Change, incoming: Incoming, *, exists: bool) -> Plan:
     target = change.table.sql()
     stored: dict[str, DuckDBPyType] = {}
     if exists and not (change.is_whole and change.allow_schema_change):
@@ -38,30 +46,48 @@ def apply(connection: DuckDBPyConnection, change: Change, incoming: Incoming, *,
         stored = dict(zip(relation.columns, relation.types, strict=True))
     columns = plan_columns(stored, incoming.types, lambda condition: _any(connection, target, condition))
     rows = f"SELECT {', '.join(map(_converted, columns))} FROM {incoming.sql}"
-    scope = "true"
     if change.partition:
-        scope = change.partition.condition({column.name: str(column.type) for column in columns}).sql(
-            "duckdb"
-        )
+        scope = change.partition.condition(_types(columns)).sql("duckdb")
         rows = f"FROM ({rows}) WHERE CASE WHEN {scope} THEN true ELSE {_stray(change.partition)} END"
     if change.mode == "merge" or (exists and incoming.reads_target):
-        # A merge reads its rows twice, and SQL that reads the table must see it as it was.
+        # A merge reads its rows twice, and SQL that reads the table must see it as it was:
+        # after CREATE OR REPLACE, even AT (VERSION) finds no rows.
         connection.execute(f"CREATE TEMP TABLE {_STAGED} AS {rows}")
         rows = f"FROM {_STAGED}"
     if change.mode == "merge":
         _check_key(connection, change.key, columns)
-    if change.is_whole or not exists:
+    return Plan(columns, rows, exists and not change.is_whole)
+
+
+def apply(connection: DuckDBPyConnection, change: Change, plan: Plan) -> int:
+    """Change the table, and return how many rows were written."""
+    make_room(connection, change, plan)
+    return _insert(connection, change.table.sql(), plan.rows)
+
+
+def make_room(connection: DuckDBPyConnection, change: Change, plan: Plan) -> None:
+    """Give the table its new columns, and take out the rows that the write replaces."""
+    target = change.table.sql()
+    if not plan.keeps_rows:
         # Unlike DELETE this scans nothing, and works when an old file is lost. Old snapshots stay readable.
-        _create(connection, target, columns)
-    else:
-        _evolve(connection, target, columns)
-        if change.mode == "merge":
-            same = " AND ".join(f"old.{quote(name)} = new.{quote(name)}" for name in change.key)
-            matched = f"EXISTS (FROM {_STAGED} AS new WHERE {same})"
-            connection.execute(f"DELETE FROM {target} AS old WHERE ({scope}) AND {matched}")
-        elif change.partition:
-            connection.execute(f"DELETE FROM {target} WHERE {scope}")
-    return _insert(connection, target, rows)
+        _create(connection, target, plan.columns)
+        return
+    _evolve(connection, target, plan.columns)
+    if condition := replaced(change, _types(plan.columns), _STAGED):
+        connection.execute(f"DELETE FROM {target} AS old WHERE {condition}")
+
+
+def replaced(change: Change, types: Mapping[str, str], new_rows: str) -> str | None:
+    """Return the test for a stored row, named `old`, that a write of part of the table takes out."""
+    tests = [change.partition.condition(types).sql("duckdb")] if change.partition else []
+    if change.mode == "merge":
+        same = " AND ".join(f"old.{quote(name)} = new.{quote(name)}" for name in change.key)
+        tests.append(f"EXISTS (FROM {new_rows} AS new WHERE {same})")
+    return " AND ".join(f"({test})" for test in tests) or None
+
+
+def _types(columns: Sequence[Column]) -> dict[str, str]:
+    return {column.name: str(column.type) for column in columns}
 
 
 def _insert(connection: DuckDBPyConnection, target: str, rows: str) -> int:

@@ -17,7 +17,7 @@ import duckdb
 from dataq_platform.errors import InputError, UnavailableError
 from dataq_platform.lake.extensions import connect
 from dataq_platform.lake.failures import one_line
-from dataq_platform.lake.names import fold, literal
+from dataq_platform.lake.names import TableName, fold, literal
 
 MAX_CHARACTERS = 1_000_000
 _TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "repeat", "repeat_row"}
@@ -90,6 +90,15 @@ def nodes(tree: Any) -> Iterator[dict[str, Any]]:
             pending += node.values()
         elif isinstance(node, list):
             pending += node
+
+
+def names_table(node: dict[str, Any], table: TableName) -> bool:
+    """Whether a node of the tree reads this table, at any snapshot."""
+    if node.get("type") != "BASE_TABLE":
+        return False
+    catalog, schema, name = (fold(node[f"{part}_name"]) for part in ("catalog", "schema", "table"))
+    schemas = {schema, "main"} if (catalog, schema) in (("", ""), ("", "lake")) else {schema}
+    return catalog in ("", "lake") and fold(table.schema) in schemas and name == fold(table.name)
 
 
 @contextmanager

@@ -4,17 +4,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import psycopg
 
 from dataq_platform.errors import NotFoundError, did_you_mean
-from dataq_platform.lake.catalog import STAMPED_TABLE
-from dataq_platform.lake.names import TableName
+from dataq_platform.lake.catalog import STAMPED_TABLE, Catalog
+from dataq_platform.lake.names import TableName, fold
 from dataq_platform.lake.partition import Partition
-
-if TYPE_CHECKING:
-    from dataq_platform.lake.lake import Lake
 
 _NOW = 2**63 - 1
 
@@ -28,6 +25,8 @@ class Snapshot:
     mode: str
     rows: int | None = None
     restored_from: int | None = None
+    rejected_batch: int | None = None
+    """The batch that it published by hand."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +61,7 @@ def _live(alias: str) -> str:
     return f"{alias}.begin_snapshot <= %(at)s AND coalesce({alias}.end_snapshot > %(at)s, true)"
 
 
-def _rows(lake: "Lake", query: str, snapshot: int | None = None, **parameters: Any) -> list[Any]:
+def _rows(lake: Catalog, query: str, snapshot: int | None = None, **parameters: Any) -> list[Any]:
     with lake.database.connection() as db:
         try:
             return db.execute(query, {"at": _NOW if snapshot is None else snapshot, **parameters}).fetchall()
@@ -70,7 +69,7 @@ def _rows(lake: "Lake", query: str, snapshot: int | None = None, **parameters: A
             return []
 
 
-def _tables(lake: "Lake", snapshot: int | None) -> list[Any]:
+def _tables(lake: Catalog, snapshot: int | None) -> list[Any]:
     query = f"""
         SELECT table_id, schema_name, table_name, s.path AS schema_path, t.path
         FROM dataq_lake.ducklake_table t JOIN dataq_lake.ducklake_schema s USING (schema_id)
@@ -78,7 +77,7 @@ def _tables(lake: "Lake", snapshot: int | None) -> list[Any]:
     return _rows(lake, query, snapshot)
 
 
-def _table(lake: "Lake", table: TableName, snapshot: int | None) -> Any:
+def _table(lake: Catalog, table: TableName, snapshot: int | None) -> Any:
     known = {TableName(row.schema_name, row.table_name): row for row in _tables(lake, snapshot)}
     for name, row in known.items():
         if name.key == table.key:
@@ -88,24 +87,50 @@ def _table(lake: "Lake", table: TableName, snapshot: int | None) -> Any:
     raise NotFoundError(f"The lake has no table {table}{when}.{hint}")
 
 
-def tables(lake: "Lake", snapshot: int | None = None) -> list[TableName]:
+def tables(lake: Catalog, snapshot: int | None = None) -> list[TableName]:
     return sorted(TableName(row.schema_name, row.table_name) for row in _tables(lake, snapshot))
 
 
-def find_table(lake: "Lake", table: TableName, snapshot: int | None = None) -> TableName | None:
+def find_table(lake: Catalog, table: TableName, snapshot: int | None = None) -> TableName | None:
     """Return the table as the catalog spells it, if it exists."""
     return next((name for name in tables(lake, snapshot) if name.key == table.key), None)
 
 
-def require_table(lake: "Lake", table: TableName, snapshot: int | None = None) -> TableName:
+def require_table(lake: Catalog, table: TableName, snapshot: int | None = None) -> TableName:
     """Return the table as the catalog spells it, or say which was meant."""
     row = _table(lake, table, snapshot)
     return TableName(row.schema_name, row.table_name)
 
 
-def current_snapshot(lake: "Lake") -> int:
+def current_snapshot(lake: Catalog) -> int:
     rows = _rows(lake, "SELECT max(snapshot_id) AS id FROM dataq_lake.ducklake_snapshot")
     return int(rows[0].id or 0) if rows else 0
+
+
+def row_count(lake: Catalog, table: TableName) -> int:
+    query = """
+        SELECT (SELECT coalesce(sum(record_count), 0) FROM dataq_lake.ducklake_data_file
+                WHERE table_id = %(table)s AND end_snapshot IS NULL)
+            - (SELECT coalesce(sum(d.delete_count), 0) FROM dataq_lake.ducklake_delete_file d
+               JOIN dataq_lake.ducklake_data_file f USING (data_file_id)
+               WHERE d.table_id = %(table)s AND d.end_snapshot IS NULL AND f.end_snapshot IS NULL) AS live"""
+    return int(_rows(lake, query, table=_table(lake, table, None).table_id)[0].live)
+
+
+def has_snapshot(lake: Catalog, snapshot: int) -> bool:
+    return bool(
+        _rows(lake, "SELECT 1 FROM dataq_lake.ducklake_snapshot WHERE snapshot_id = %(at)s", snapshot)
+    )
+
+
+def folder(lake: Catalog, table: TableName, *, kept: bool) -> str:
+    """Return where a table's new files belong: one that is `kept`, or one about to be made with a plain name."""
+    if kept:
+        found = _table(lake, table, None)
+        return _under(_under(lake.base_path, found.schema_path), found.path)
+    schemas = _rows(lake, f"SELECT schema_name, path FROM dataq_lake.ducklake_schema s WHERE {_live('s')}")
+    path = next(row.path for row in schemas if fold(row.schema_name) == fold(table.schema))
+    return f"{_under(lake.base_path, path)}{table.name}/"
 
 
 def stamp(table: TableName, run_id: str, mode: str, partition: Partition | None, **more: int | None) -> str:
@@ -114,7 +139,9 @@ def stamp(table: TableName, run_id: str, mode: str, partition: Partition | None,
     return json.dumps({"table": table.key, "run_id": run_id, "mode": mode, "partition": scope, **more})
 
 
-def snapshots(lake: "Lake", table: TableName, *, limit: int | None = None, after: int = -1) -> list[Snapshot]:
+def snapshots(
+    lake: Catalog, table: TableName, *, limit: int | None = None, after: int = -1
+) -> list[Snapshot]:
     """Return the writes that changed a table, newest first."""
     query = f"""
         SELECT snapshot_id, snapshot_time, commit_extra_info
@@ -126,37 +153,29 @@ def snapshots(lake: "Lake", table: TableName, *, limit: int | None = None, after
     for id_, time, text in _rows(lake, query, start=start, limit=limit, after=after):
         info = json.loads(text)
         partition = Partition.from_json(info["partition"]) if info["partition"] else None
-        more = info.get("rows"), info.get("restored_from")
+        more = info.get("rows"), info.get("restored_from"), info.get("rejected_batch")
         found.append(Snapshot(id_, time, info["run_id"], partition, info["mode"], *more))
     return found
 
 
-def columns(lake: "Lake", table: TableName, snapshot: int | None = None) -> tuple[tuple[str, str], ...]:
-    """Return a table's column names and DuckDB types."""
-    _table(lake, table, snapshot)
-    with lake.reader() as connection:
-        relation = connection.sql(f"FROM {table.sql(snapshot)}")
-        return tuple(zip(relation.columns, map(str, relation.types), strict=True))
-
-
-def data_files(lake: "Lake", table: TableName, snapshot: int | None = None) -> list[DataFile]:
-    """Return the Parquet files that hold a table's rows, oldest first."""
+def data_files(
+    lake: Catalog, table: TableName, snapshot: int | None = None, *, only_new: bool = False
+) -> list[DataFile]:
+    """Return the Parquet files that hold a table's rows, or those that the snapshot added, oldest first."""
     snapshot = current_snapshot(lake) if snapshot is None else snapshot
     found = _table(lake, table, snapshot)
     query = f"""
         SELECT f.data_file_id, f.path, f.record_count, f.file_size_bytes, f.begin_snapshot,
             ARRAY(SELECT d.path FROM dataq_lake.ducklake_delete_file d
                   WHERE d.data_file_id = f.data_file_id AND {_live("d")}) AS deletes,
-            s.statistics
-        FROM dataq_lake.ducklake_data_file f LEFT JOIN (
-            SELECT data_file_id, json_object_agg(
-                column_name, json_build_array(value_count, null_count, min_value, max_value, contains_nan)
-            ) AS statistics
-            FROM dataq_lake.ducklake_file_column_stats
-            JOIN dataq_lake.ducklake_column c USING (table_id, column_id)
-            WHERE table_id = %(table)s AND parent_column IS NULL AND {_live("c")} GROUP BY data_file_id
-        ) s USING (data_file_id)
-        WHERE f.table_id = %(table)s AND {_live("f")} ORDER BY f.data_file_id"""
+            (SELECT json_object_agg(
+                column_name, json_build_array(value_count, null_count, min_value, max_value, contains_nan))
+             FROM dataq_lake.ducklake_file_column_stats s
+             JOIN dataq_lake.ducklake_column c USING (table_id, column_id)
+             WHERE s.data_file_id = f.data_file_id AND parent_column IS NULL AND {_live("c")}) AS statistics
+        FROM dataq_lake.ducklake_data_file f
+        WHERE f.table_id = %(table)s AND {"f.begin_snapshot = %(at)s" if only_new else _live("f")}
+        ORDER BY f.data_file_id"""
     folder = _under(_under(lake.base_path, found.schema_path), found.path)
     return [
         DataFile(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection, sqltypes
@@ -11,13 +11,10 @@ from duckdb.sqltypes import DuckDBPyType
 
 from dataq_platform.errors import InputError
 from dataq_platform.lake.frames import Batches
-from dataq_platform.lake.guard import nodes, parse_query
+from dataq_platform.lake.guard import names_table, nodes, parse_query
 from dataq_platform.lake.names import TableName, fold, literal, quote
 from dataq_platform.lake.partition import KEY_COLUMN, Partition
 from dataq_platform.lake.schema import check_names
-
-if TYPE_CHECKING:
-    from dataq_platform.lake.change import Change
 
 _UPKEEP = ("ducklake_", "postgres_", "set_option", "set_commit_message", "merge_adjacent_files")
 
@@ -31,7 +28,9 @@ class Incoming:
 
 
 @contextmanager
-def open_incoming(connection: DuckDBPyConnection, data: object, change: "Change") -> Iterator[Incoming]:
+def open_incoming(
+    connection: DuckDBPyConnection, data: object, table: TableName, partition: Partition | None
+) -> Iterator[Incoming]:
     if isinstance(data, str):
         query, tree = parse_query(data)
         for node in nodes(tree):
@@ -39,8 +38,8 @@ def open_incoming(connection: DuckDBPyConnection, data: object, change: "Change"
                 name = fold(node["function"].get("function_name", ""))
                 if name.startswith(_UPKEEP):
                     raise InputError(f"an asset's SQL only reads, so it cannot call {name}().")
-        mentioned = any(_may_read(node, change.table) for node in nodes(tree))
-        yield _keyed(Incoming(f"({query})", _types(connection, query), mentioned), change.partition)
+        mentioned = any(_may_read(node, table) for node in nodes(tree))
+        yield _keyed(Incoming(f"({query})", _types(connection, query), mentioned), partition)
         return
     batches = Batches(data)
     # Given the reader itself, DuckDB would wrap it in a scanner that reads ahead without bound.
@@ -48,7 +47,7 @@ def open_incoming(connection: DuckDBPyConnection, data: object, change: "Change"
     try:
         source = "temp.main.dataq_incoming"
         types = _types(connection, f"FROM {source}")
-        yield _keyed(Incoming(source, types, False), change.partition)
+        yield _keyed(Incoming(source, types, False), partition)
     except duckdb.Error:
         if batches.failure:
             raise batches.failure from None
@@ -56,9 +55,8 @@ def open_incoming(connection: DuckDBPyConnection, data: object, change: "Change"
 
 
 def _may_read(node: dict[str, Any], table: TableName) -> bool:
-    if node.get("type") == "BASE_TABLE":
-        schemas = ("", "lake", fold(table.schema))
-        return fold(node["table_name"]) == fold(table.name) and fold(node["schema_name"]) in schemas
+    if names_table(node, table):
+        return True
     # These take their tables as text.
     return fold(node.get("function_name", "")) in ("query", "query_table")
 

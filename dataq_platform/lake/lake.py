@@ -47,6 +47,8 @@ class Lake:
         self.storage = storage
         self.database = database
         self._spill = state_dir.absolute() / "spill"
+        self.staging = self._spill / "staged"
+        """Where writes wait for their audit."""
         self._attached: dict[tuple[int, bool], _Attached] = {}
         self._inherited: list[_Attached] = []
         self._guard = threading.RLock()
@@ -119,7 +121,7 @@ class Lake:
         self.storage.configure_duckdb(connection)
         attach(self, connection, read_only=read_only)
         if read_only:
-            lock_down(connection, self.base_path)
+            lock_down(connection, self.base_path, f"{self.staging}/")
         return connection
 
 

@@ -12,6 +12,9 @@ _PART = r'"(?:[^"]|"")+"|[^".]+'
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _LONGEST = 255
 
+Schema = tuple[tuple[str, str], ...]
+"""Column names and DuckDB types."""
+
 
 def quote(name: str) -> str:
     """Spell a name as an identifier."""
@@ -21,6 +24,11 @@ def quote(name: str) -> str:
 def literal(text: str) -> str:
     """Spell text as a string, for the statements that take no parameters."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def path_pattern(path: str) -> str:
+    """Spell one path for DuckDB's readers, which would take `*`, `?` and `[` as patterns."""
+    return re.sub(r"[*?\[]", r"[\g<0>]", path)
 
 
 def fold(name: str) -> str:

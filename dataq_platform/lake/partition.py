@@ -37,6 +37,10 @@ class Partition:
             for part in self.dimensions
         )
 
+    def overlaps(self, other: "Partition") -> bool:
+        pairs = zip(self.dimensions, other.dimensions, strict=False)
+        return all(set(ours.keys) & set(theirs.keys) for ours, theirs in pairs)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "column": self.column,

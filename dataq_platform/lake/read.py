@@ -11,7 +11,7 @@ from dataq_platform.errors import InputError
 from dataq_platform.lake import history
 from dataq_platform.lake.failures import explain
 from dataq_platform.lake.lake import Lake
-from dataq_platform.lake.names import TableName, quote
+from dataq_platform.lake.names import Schema, TableName, quote
 from dataq_platform.lake.partition import KEY_COLUMN, Partition
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def select(
     lake: Lake, table: TableName, *, partition: Partition | None = None, snapshot: int | None = None
 ) -> str:
     """Return SQL for a FROM clause that gives the table's rows, or the partition's."""
-    types = dict(history.columns(lake, table, snapshot))
+    types = dict(columns(lake, table, snapshot))
     if partition is None:
         return table.sql(snapshot)
     try:
@@ -77,8 +77,15 @@ def select(
         raise InputError(f"Cannot read {table}: {error}") from None
     # The reader of one partition gets back the columns that were written.
     recorded = any(part.column is None and len(part.keys) == 1 for part in partition.dimensions)
-    columns = f"* EXCLUDE ({KEY_COLUMN})" if recorded else "*"
-    return f"(SELECT {columns} FROM {table.sql(snapshot)} WHERE {condition})"
+    shown = f"* EXCLUDE ({KEY_COLUMN})" if recorded else "*"
+    return f"(SELECT {shown} FROM {table.sql(snapshot)} WHERE {condition})"
+
+
+def columns(lake: Lake, table: TableName, snapshot: int | None = None) -> Schema:
+    history.require_table(lake, table, snapshot)
+    with lake.reader() as connection:
+        relation = connection.sql(f"FROM {table.sql(snapshot)}")
+        return tuple(zip(relation.columns, map(str, relation.types), strict=True))
 
 
 def _kind(annotation: Any) -> str:

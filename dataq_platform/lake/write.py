@@ -1,23 +1,23 @@
 """The only way that rows enter the lake."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from dataq_platform.errors import DataQError, InputError, did_you_mean
-from dataq_platform.lake import history
-from dataq_platform.lake.change import Change, apply
+from dataq_platform.errors import InputError, UnavailableError, did_you_mean
+from dataq_platform.lake import bulk, history
+from dataq_platform.lake.batch import Batch, staged
+from dataq_platform.lake.change import Change, apply, plan_change
 from dataq_platform.lake.failures import explain
 from dataq_platform.lake.incoming import open_incoming
 from dataq_platform.lake.lake import Lake
-from dataq_platform.lake.names import TableName, fold, quote
+from dataq_platform.lake.names import Schema, TableName, fold, literal, quote
 from dataq_platform.lake.partition import Partition
 
 MODES = ("replace", "append", "merge")
-Schema = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,16 @@ class Written:
     sql: str | None
 
 
+@dataclass(frozen=True, slots=True)
+class Repair:
+    """Marks a write that a person ordered."""
+
+    restored_from: int | None = None
+    rejected_batch: int | None = None
+    check: Callable[[], None] = lambda: None
+    """Raises if the write is no longer wanted. It is called under the table's lock."""
+
+
 def write(
     lake: Lake,
     table: TableName,
@@ -45,8 +55,13 @@ def write(
     partition: Partition | None = None,
     run_id: str,
     allow_schema_change: bool = False,
+    audit: Callable[[Batch], None] | None = None,
+    repair: Repair | None = None,
 ) -> Written:
-    """Write a frame, a relation or a SELECT's result in one transaction. On any error nothing changes."""
+    """Write a frame, a relation or a SELECT's result in one transaction. On any error nothing changes.
+
+    `audit` sees the rows before the table is touched, and raises to keep them out of it.
+    """
     with _naming(table):
         change = Change(
             table, mode, (key,) if isinstance(key, str) else tuple(key), partition, allow_schema_change
@@ -54,28 +69,50 @@ def write(
         _check(change)
         # Without the lock, concurrent overwrites and merges both commit, and the rows double.
         with lake.database.lock(f"lake:{table.key}"), lake.writer() as connection:
-            _make_schema(lake, connection, table.schema)
-            previous = _schema(connection, table) if history.find_table(lake, table) else None
+            if repair:
+                repair.check()
+            known = history.tables(lake)
+            if all(fold(each.schema) != fold(table.schema) for each in known):
+                _make_schema(lake, connection, table.schema)
+            exists = any(each.key == table.key for each in known)
             before = history.current_snapshot(lake)
             connection.begin()
-            with open_incoming(connection, data, change) as incoming:
-                rows = apply(connection, change, incoming, exists=previous is not None)
+            # This opens the transaction in Postgres, so a restart that frees the lock fails the commit too.
+            connection.execute("FROM ducklake_current_snapshot('lake')").fetchall()
+            previous = _schema(connection, table) if exists else None
+            with open_incoming(connection, data, table, partition) as incoming:
+                plan = plan_change(connection, change, incoming, exists=exists)
+                if audit:
+                    with staged(lake, connection, change, plan, before) as batch:
+                        audit(batch)
+                        rows = apply(connection, change, replace(plan, rows=batch.sql()))
+                elif (frame := bulk.as_stored(data, change, plan)) is not None:
+                    rows = bulk.add(lake, connection, change, plan, frame)
+                else:
+                    rows = apply(connection, change, plan)
             schema = _schema(connection, table)
-            message = f"{mode} {table}" + (f" [{partition}]" if partition else "")
-            stamp = history.stamp(table, run_id, mode, partition, rows=rows)
-            connection.execute(
-                "CALL ducklake_set_commit_message('lake', 'dataq', ?, extra_info => ?)", [message, stamp]
-            )
+            _stamp(connection, change, run_id, rows, repair)
             connection.commit()
             # DuckLake's own "last committed snapshot" may be another thread's.
             own = history.snapshots(lake, table, after=before, limit=1)
-            total = (
-                rows
-                if change.is_whole
-                else connection.sql(f"SELECT count(*) FROM {table.sql()}").fetchall()[0][0]
-            )
+            if rows and not own:  # COMMIT of an aborted transaction reports nothing.
+                raise UnavailableError("the commit left no snapshot. Run it again.")
+            total = history.row_count(lake, table) if plan.keeps_rows else rows
     sql = data if isinstance(data, str) else None
     return Written(table, own[0].id if own else before, rows, total, schema, previous, partition, mode, sql)
+
+
+def _stamp(
+    connection: DuckDBPyConnection, change: Change, run_id: str, rows: int, repair: Repair | None
+) -> None:
+    action = "restore" if repair and repair.restored_from is not None else change.mode
+    more = {"restored_from": repair.restored_from, "rejected_batch": repair.rejected_batch} if repair else {}
+    message = f"{action} {change.table}" + (f" [{change.partition}]" if change.partition else "")
+    stamp = history.stamp(change.table, run_id, action, change.partition, rows=rows, **more)
+    # Binding a parameter would make DuckDB import pandas, which takes longer than most writes.
+    connection.execute(
+        f"CALL ducklake_set_commit_message('lake', 'dataq', {literal(message)}, extra_info => {literal(stamp)})"
+    )
 
 
 def _check(change: Change) -> None:
@@ -96,14 +133,13 @@ def _naming(table: TableName) -> Iterator[None]:
         yield
     except duckdb.Error as error:
         raise explain(error, f"Cannot write {table}") from None
-    except DataQError as error:
+    except (InputError, UnavailableError) as error:
         raise type(error)(f"Cannot write {table}: {error}") from None
 
 
 def _make_schema(lake: Lake, connection: DuckDBPyConnection, schema: str) -> None:
-    if all(fold(table.schema) != fold(schema) for table in history.tables(lake)):
-        with lake.database.lock("lake"):
-            connection.execute(f"CREATE SCHEMA IF NOT EXISTS lake.{quote(schema)}")
+    with lake.database.lock("lake"):
+        connection.execute(f"CREATE SCHEMA IF NOT EXISTS lake.{quote(schema)}")
 
 
 def _schema(connection: DuckDBPyConnection, table: TableName) -> Schema:

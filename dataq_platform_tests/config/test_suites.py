@@ -38,7 +38,7 @@ def test_names_come_from_kind_statistic_and_columns_and_survive_json(load):
         ("table: t, checks: [{kind: freshness}]", "age in hours"),
         ("table: t, schedule: '61 * * * *'", "not a cron expression"),
         ("table: t, path: t.csv", 'either "table" or "path"'),
-        ("path: t.csv, publish: after_checks", "cannot hold a write back"),
+        ("path: t.csv, publish: after_checks", "only a lake table"),
     ],
 )
 def test_a_mistake_is_refused_with_its_line(load, suite, says):

@@ -14,7 +14,7 @@ from dataq_platform.errors import InputError, NotFoundError
 from dataq_platform.lake import history
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
-from dataq_platform.lake.read import read
+from dataq_platform.lake.read import columns, read
 from dataq_platform.lake.write import write
 
 T = TableName("curated", "orders")
@@ -92,7 +92,7 @@ def test_history_keeps_runs_columns_and_files(lake):
         assert Path(path).is_file() and Path(path).parent == Path(lake.base_path, "curated", "orders")
     assert history.data_files(lake, T, first.snapshot)[0].delete_files == ()
     put(lake, {"other": [1]}, allow_schema_change=True)
-    assert history.columns(lake, T, first.snapshot) == (("id", "BIGINT"), ("day", "VARCHAR"))
+    assert columns(lake, T, first.snapshot) == (("id", "BIGINT"), ("day", "VARCHAR"))
     assert rows(lake, snapshot=first.snapshot) == ORDERS.rows()
     assert history.tables(lake) == [T]
 

@@ -67,10 +67,14 @@ def _diff(project: Project, incident: Incident, result: Result, privacy: Privacy
             if not (before and after):
                 raise InputError("no profile was kept of both the passing and the failing data")
             return profile_diff(before, after)
-    pasts = (Past(project, passed), Past(project, result))
-    return profile_diff(
-        *(_profile(project, p.table, p.result.details["snapshot"], p.partition, privacy) for p in pasts)
-    )
+    return profile_diff(*(_seen(Past(project, each), privacy) for each in (passed, result)))
+
+
+def _seen(past: Past, privacy: Privacy) -> Profile:
+    if "rejected_batch" in past.result.details:
+        with past.open() as subject:
+            return privacy.profile(subject)
+    return _profile(past.project, past.table, past.result.details["snapshot"], past.partition, privacy)
 
 
 @lru_cache(maxsize=32)
@@ -104,6 +108,8 @@ def _first_bad(project: Project, incident: Incident, result: Result) -> tuple[in
         passed = last_pass(
             db, incident.group_id, incident.check, before=opening.at, partition=opening.partition
         )
+    if number := opening.details.get("rejected_batch"):
+        raise InputError(f"it began with rejected batch {number}, which made no snapshot")
     past, check = Past(project, opening), own_check(opening)
     writes = past.writes()
     if passed and passed.partition == opening.partition:

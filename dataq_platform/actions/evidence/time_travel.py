@@ -10,7 +10,7 @@ from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import Check
 from dataq_platform.errors import InputError
 from dataq_platform.incidents.evidence.rows import own_check
-from dataq_platform.lake import history
+from dataq_platform.lake import history, rejected
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
 from dataq_platform.results.result import Result
@@ -49,8 +49,15 @@ class Past:
         return sorted(set(writes), key=lambda write: write.id)
 
     def open(self, snapshot: int | None = None) -> AbstractContextManager[Subject]:
+        target, number = lake_target(self.table), self.result.details.get("rejected_batch")
+        if number and not (snapshot or self.instead):
+            found = rejected.load(self.project.lake, number)
+            if found.status == "discarded":
+                raise InputError(f"its rows were in batch {number}, which was discarded")
+            if found.status == "held":
+                return open_subject(self.project, target, batch=found.batch, partition=self.partition)
+            snapshot = found.snapshot
         snapshot = snapshot or max([self.result.details["snapshot"], *(write.id for write in self.writes())])
-        target = lake_target(self.table)
         return open_subject(self.project, target, snapshot=snapshot, partition=self.partition, as_it_was=True)
 
     def fails(self, check: Check, snapshot: int | None = None) -> bool:

@@ -1,0 +1,243 @@
+"""Writes through the IO manager: against plain Parquet, larger than memory, and after 10,000 snapshots.
+
+Usage: lake_write.py [bulk] [stream] [history]
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import dagster as dg
+import numpy as np
+import polars as pl
+
+from dataq_platform import DuckLakeIOManager
+from dataq_platform.defs.project import shared_project
+from dataq_platform.lake import history
+from dataq_platform.lake.names import TableName
+
+ROWS = 10_000_000
+STREAMED_ROWS = 30_000_000
+CAP = 1 << 30
+SNAPSHOTS = 10_000
+ROUNDS = 5
+SMALL_ROUNDS = 15
+
+
+class Timed(DuckLakeIOManager):
+    """Times all that a step spends on its output: the write, its commit, the monitors and the verification."""
+
+    def handle_output(self, context, obj):
+        began = time.perf_counter()
+        super().handle_output(context, obj)
+        context.add_output_metadata({"seconds": time.perf_counter() - began})
+
+
+def store(config, name, data, mode):
+    @dg.asset(name=name, metadata={"dataq/mode": mode})
+    def table():
+        return data
+
+    result = dg.materialize(
+        [table],
+        resources={"io_manager": Timed(config_path=str(config))},
+        run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+    )
+    return result.asset_materializations_for_node(name)[0].metadata["seconds"].value
+
+
+def ask(project, query):
+    with project.lake.reader() as connection:
+        return connection.execute(query).fetchone()
+
+
+@contextmanager
+def new_project():
+    with tempfile.TemporaryDirectory(prefix="dataq-bench-") as folder:
+        Path(folder, "dataq.yaml").write_text("project: bench\n")
+        project = shared_project(folder)
+        try:
+            yield project
+        finally:
+            project.lake.close()
+            project.database.close()
+            project.cluster.stop()
+
+
+def orders(rows):
+    random = np.random.default_rng(7)
+    amount = random.lognormal(3, 1, rows).round(2)
+    amount[random.random(rows) < 1e-5] = np.nan
+    frame = pl.DataFrame(
+        {"id": np.arange(rows), "customer": random.integers(0, 10**6, rows), "amount": amount}
+    )
+    return frame.with_columns(
+        status=pl.format("status_{}", pl.col("customer") % 7),
+        placed=(1_700_000_000_000_000 + pl.col("id") * 1_000_000 + pl.col("customer")).cast(
+            pl.Datetime("us")
+        ),
+    )
+
+
+def bulk(project):
+    frame, file = orders(ROWS), project.root / "plain.parquet"
+    seconds = {"plain": [], "append": [], "replace": []}
+    for _ in range(ROUNDS + 1):
+        file.unlink(missing_ok=True)
+        began = time.perf_counter()
+        frame.write_parquet(file)
+        seconds["plain"].append(time.perf_counter() - began)
+        for mode in ("append", "replace"):
+            seconds[mode].append(store(project.path, mode, frame, mode))
+    plain = statistics.median(seconds["plain"][1:])
+    print(f"write_parquet of {ROWS:,} rows: {plain:.2f} s, {file.stat().st_size / 1e6:.0f} MB")
+    nans = frame["amount"].is_nan().sum()
+    for mode, copies, target in (("append", ROUNDS + 1, 1.25), ("replace", 1, 1.5)):
+        table, took = TableName("main", mode), statistics.median(seconds[mode][1:])
+        first = history.snapshots(project.lake, table)[-1].id
+        assert ask(project, f"SELECT count(*) FROM {table.sql()} WHERE amount > 1e9") == (nans * copies,)
+        assert ask(project, f"SELECT sum(customer) FROM {table.sql(first)}") == (frame["customer"].sum(),)
+        size = sum(file.size for file in history.data_files(project.lake, table, first)) / 1e6
+        print(
+            f"{mode}: {took:.2f} s, {took / plain:.2f}x (target {target}x), {size:.0f} MB; "
+            f"the first write took {seconds[mode][0]:.2f} s"
+        )
+
+
+def stream(project):
+    source = project.root / "wide.parquet"
+    with project.lake.writer() as connection:
+        connection.execute(
+            f"""COPY (SELECT range AS id, hash(range) % 1000 AS n, repeat('x', 90) || range AS text
+                FROM range({STREAMED_ROWS})) TO '{source}'"""
+        )
+    size = pl.read_parquet(source, n_rows=100_000).estimated_size() * STREAMED_ROWS / 100_000
+    assert size > 2 * CAP
+    for kind in ("lazy", "sql"):
+        done = subprocess.run(
+            [sys.executable, __file__, "--capped", kind, project.path], stdout=subprocess.PIPE
+        )
+        verdict = done.stdout.decode().strip()
+        if not done.returncode:
+            total = ask(project, f"SELECT count(*), sum(id) FROM {kind}")
+            assert total == (STREAMED_ROWS, STREAMED_ROWS * (STREAMED_ROWS - 1) // 2)
+        print(f"{kind}, {size / CAP:.1f} GiB in memory: {verdict or 'failed'} (cap {CAP >> 20} MiB)")
+
+
+def capped(kind, config):
+    """Write in a process that ends itself once its resident memory has passed the cap."""
+
+    def peak():
+        status = Path("/proc/self/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) << 10
+
+    def watch():
+        while peak() <= CAP:
+            time.sleep(0.02)
+        print("over the cap", flush=True)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    source = Path(config).with_name("wide.parquet")
+    lazy = pl.scan_parquet(source).with_columns(pl.col("n") * 2)
+    took = store(
+        config, kind, lazy if kind == "lazy" else f"SELECT id, n * 2 AS n, text FROM '{source}'", "replace"
+    )
+    print(f"{took:.1f} s, peak {peak() >> 20} MiB")
+
+
+def small(mode):
+    """Time a young lake and an old one in turns."""
+    frame = orders(100)
+    with new_project() as young, new_project() as old:
+        for project in (young, old):
+            for _ in range(3):
+                store(project.path, "small", frame, mode)
+        age(old, SNAPSHOTS)
+        seconds = [
+            [store(project.path, "small", frame, mode) for project in (young, old)]
+            for _ in range(SMALL_ROUNDS)
+        ]
+        writes = history.snapshots(old.lake, TableName("main", "small"))
+        assert len(writes) == SNAPSHOTS + 3 + SMALL_ROUNDS
+        for write, count in ((writes[0], len(writes)), (writes[-500], 500)):
+            found = ask(old, f"SELECT sum(id) FROM {TableName('main', 'small').sql(write.id)}")
+            assert found == (frame["id"].sum() * (count if mode == "append" else 1),)
+    before, after = map(statistics.median, zip(*seconds, strict=True))
+    print(
+        f"small {mode}: {before * 1000:.0f} ms, and {after * 1000:.0f} ms after {SNAPSHOTS:,} snapshots, "
+        f"{after / before:.2f}x (target 2x)"
+    )
+
+
+def age(project, count):
+    """Repeat the last write's file and its rows in the catalog, since 10,000 real writes take too long."""
+    (last,) = history.snapshots(project.lake, TableName("main", "small"), limit=1)
+    (file,) = history.data_files(project.lake, TableName("main", "small"), last.id, only_new=True)
+    for number in range(1, count + 1):
+        os.link(file.path, Path(file.path).with_name(f"{number}-{Path(file.path).name}"))
+    new = int(last.mode == "replace")  # A replace makes a table, with columns and statistics of its own.
+    ended = f"CASE WHEN {new} = 1 AND n < {count} THEN {last.id} + n + 1 END"
+    with project.database.connection() as db, db.transaction():
+        db.execute("SET LOCAL search_path = dataq_lake, dataq")
+        (table,) = db.execute(
+            f"SELECT table_id FROM ducklake_data_file WHERE data_file_id = {file.id}"
+        ).fetchone()
+
+        def repeat(name, where, **values):
+            columns = [column.name for column in db.execute(f"SELECT * FROM {name} LIMIT 0").description]
+            values = {
+                "snapshot_id": "snapshot_id + n",
+                "begin_snapshot": "begin_snapshot + n",
+                "end_snapshot": f"({ended})::bigint",
+                "data_file_id": "data_file_id + n",
+                "table_id": f"table_id + n * {new}",
+                "schema_version": f"schema_version + n * {new}",
+            } | values
+            selected = ", ".join(values.get(column, f'"{column}"') for column in columns)
+            db.execute(
+                f"INSERT INTO {name} SELECT {selected} FROM {name}, generate_series(1, {count}) n WHERE {where}"
+            )
+
+        own, latest = f"table_id = {table}", f"snapshot_id = {last.id}"
+        counters = {"next_file_id": "next_file_id + n", "next_catalog_id": f"next_catalog_id + n * {new}"}
+        repeat("ducklake_snapshot", latest, **counters)
+        repeat("ducklake_snapshot_changes", latest)
+        if new:
+            repeat("ducklake_table", own, table_uuid="gen_random_uuid()")
+            for name in ("column", "schema_versions", "table_stats", "table_column_stats"):
+                repeat(f"ducklake_{name}", own)
+        else:
+            db.execute(
+                f"""UPDATE ducklake_table_stats SET record_count = record_count + {count * file.rows},
+                    next_row_id = next_row_id + {count * file.rows} WHERE {own}"""
+            )
+        moved = {"path": "n || '-' || path", "row_id_start": f"row_id_start + n * {file.rows * (1 - new)}"}
+        repeat("ducklake_data_file", f"data_file_id = {file.id}", **moved)
+        repeat("ducklake_file_column_stats", f"data_file_id = {file.id}")
+        for name in ("table", "column", "data_file") if new else ():
+            db.execute(f"UPDATE ducklake_{name} SET end_snapshot = {last.id + 1} WHERE {own}")
+        db.execute("ANALYZE")
+
+
+def main(parts):
+    os.environ.pop("DATAQ_DATABASE_URL", None)
+    for part in (bulk, stream):
+        if part.__name__ in parts:
+            with new_project() as project:
+                part(project)
+    for mode in ("append", "replace") if "history" in parts else ():
+        small(mode)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--capped"]:
+        capped(*sys.argv[2:])
+    else:
+        main(sys.argv[1:] or ["bulk", "stream", "history"])

@@ -1,0 +1,162 @@
+"""`dataq lake history`, `restore`, `rejected`, `publish` and `discard`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dataq_platform.actions.lake_history import TableWrite, lake_history, table_history
+from dataq_platform.actions.project import Project
+from dataq_platform.cli.arguments import actor
+from dataq_platform.cli.audited import audited
+from dataq_platform.cli.output import Json, print_json, print_rows, print_table, say, working
+
+if TYPE_CHECKING:
+    from dataq_platform.lake.rejected import Rejected
+
+_LARGEST = 2**63 - 1
+_Batch = Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST, help="From `dataq lake rejected`.")]
+
+
+def history(
+    table: Annotated[str | None, typer.Argument(help="A lake table; by default all.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=_LARGEST, help="Most writes to list.")] = 100,
+    as_json: Json = False,
+) -> None:
+    """List snapshots with the runs that wrote them, newest first.
+
+    Example: dataq lake history curated.orders
+    """
+    project = Project()
+    writes = lake_history(project, limit) if table is None else table_history(project, table, limit)
+    if as_json:
+        print_json(writes)
+    elif writes:
+        headers = ["snapshot", "time (UTC)", "table", "action", "rows", "run"]
+        print_table(headers, map(_write_line, writes), keep=["snapshot", "time (UTC)", "rows", "run"])
+    else:
+        say("No writes.")
+
+
+def restore(
+    table: Annotated[str, typer.Argument(help="A lake table.")],
+    snapshot: Annotated[int, typer.Option(min=0, max=_LARGEST, help="From `dataq lake history`.")],
+    as_json: Json = False,
+) -> None:
+    """Roll a table back to a snapshot, as a new snapshot. No history is lost.
+
+    Example: dataq lake restore curated.orders --snapshot 12
+    """
+    from dataq_platform.actions.restore_table import restore_table
+
+    project = Project()
+    with (
+        audited(project, "lake.restore", table=table, restored_from=snapshot) as logged,
+        working("Restoring"),
+    ):
+        written = restore_table(project, table, snapshot)
+        logged["snapshot"] = written.snapshot
+    if as_json:
+        print_json(
+            {
+                "table": str(written.table),
+                "snapshot": written.snapshot,
+                "restored_from": snapshot,
+                "rows": written.rows,
+            }
+        )
+    else:
+        say(
+            f"Restored {written.table} to snapshot {snapshot}, as snapshot {written.snapshot}. Rows: {written.rows:,}."
+        )
+        say("Tables built from it keep their rows until they run again.")
+
+
+def rejected(
+    id_: Annotated[
+        int | None, typer.Argument(metavar="[ID]", min=1, max=_LARGEST, help="Show this batch and its rows.")
+    ] = None,
+    decided_too: Annotated[bool, typer.Option("--all", help="Also published and discarded ones.")] = False,
+    limit: Annotated[int, typer.Option(min=0, max=_LARGEST, help="Most rows of the batch to show.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """List the writes that `publish: after_checks` held back, or show one.
+
+    Example: dataq lake rejected 3 --limit 100
+    """
+    from dataq_platform.actions.rejected_batches import first_rows
+    from dataq_platform.lake.rejected import listed, load
+
+    project = Project()
+    batches = listed(project.lake, decided_too=decided_too) if id_ is None else [load(project.lake, id_)]
+    rows = [] if id_ is None else first_rows(project, batches[0], limit)
+    if as_json:
+        print_json(batches if id_ is None else batches[0].to_json() | {"sample": rows})
+        return
+    if not batches:
+        say("No rejected batches.")
+        return
+    headers = ["id", "time (UTC)", "table", "action", "rows", "status", "checks"]
+    print_table(headers, map(_batch_line, batches), keep=["id", "time (UTC)", "rows", "status"])
+    if rows:
+        say()
+        print_rows(list(rows[0]), [list(row.values()) for row in rows])
+    if id_ is not None and batches[0].status == "held":
+        say(f"\nAll its rows are in {batches[0].batch.path}")
+        say(f"Next: `dataq lake publish {id_}` or `dataq lake discard {id_}`.")
+
+
+def publish(
+    id_: _Batch,
+    force: Annotated[bool, typer.Option("--force", help="Even if it replaces newer rows.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Write a rejected batch to its table, in spite of its checks.
+
+    Example: dataq lake publish 3
+    """
+    from dataq_platform.actions.rejected_batches import publish_batch
+
+    project = Project()
+    with audited(project, "lake.publish", batch=id_, force=force) as logged, working("Publishing"):
+        done = publish_batch(project, id_, actor(), force=force)
+        logged.update(table=str(done.batch.change.table), snapshot=done.snapshot)
+    if as_json:
+        print_json(done)
+    else:
+        say(f"Published batch {id_} to {done.batch.change.table}, as snapshot {done.snapshot}.")
+        say("Its incidents stay open, and tables built from it keep their rows until they run again.")
+
+
+def discard(id_: _Batch, as_json: Json = False) -> None:
+    """Delete a rejected batch's rows for good.
+
+    Example: dataq lake discard 3
+    """
+    from dataq_platform.actions.rejected_batches import discard_batch
+
+    project = Project()
+    with audited(project, "lake.discard", batch=id_) as logged:
+        done = discard_batch(project, id_, actor())
+        logged["table"] = str(done.batch.change.table)
+    if as_json:
+        print_json(done)
+    else:
+        say(f"Discarded batch {id_} of {done.batch.change.table}.")
+
+
+def _write_line(write: TableWrite) -> list[object]:
+    action = write.action + (f" [{write.partition}]" if write.partition else "")
+    action += "" if write.restored_from is None else f" of {write.restored_from}"
+    action += "" if write.rejected_batch is None else f" of rejected batch {write.rejected_batch}"
+    rows = "" if write.rows is None else f"{write.rows:,}"
+    return [write.snapshot, f"{write.time:%Y-%m-%d %H:%M:%S}", write.table, action, rows, write.run_id[:8]]
+
+
+def _batch_line(found: "Rejected") -> list[object]:
+    change = found.batch.change
+    action = change.mode + (f" [{change.partition}]" if change.partition else "")
+    when, rows = f"{found.at:%Y-%m-%d %H:%M}", f"{found.batch.rows:,}"
+    return [found.id, when, change.table, action, rows, found.status, ", ".join(found.checks)]
+
+
+COMMANDS = (history, restore, rejected, publish, discard)

@@ -1,0 +1,79 @@
+"""A suite's results as Dagster's check evaluations."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import dagster as dg
+
+from dataq_platform.actions.project import Project
+from dataq_platform.config.checks import Check
+from dataq_platform.defs.events import Kind
+from dataq_platform.results.result import Result
+from dataq_platform.results.status import Status
+
+RESULTS = "dataq/results"
+"""Metadata that carries a check's results whole, one per partition, to the sensor."""
+
+
+def check_result(key: dg.AssetKey, check: Check, results: Sequence[Result]) -> dg.AssetCheckResult:
+    worst = max(results, key=lambda r: (r.status.is_failure, r.status is Status.ERROR, r.status.rank))
+    # What could not be evaluated has not passed, so it too stops a run, or a write.
+    stops = check.blocking or "rejected_batch" in worst.details
+    severe = worst.status.rank >= Status.FAIL.rank or (
+        stops and any(r.status is Status.ERROR for r in results)
+    )
+    shown = {
+        "dataq/status": worst.status.value,
+        "dataq/metric": worst.metric,
+        "dataq/observed": worst.observed,
+        "dataq/failing_rows": worst.failing_rows,
+        "dataq/total_rows": worst.total_rows,
+        "dataq/partition": worst.partition,
+        "dataq/thresholds": check.thresholds or None,
+        "dataq/rejected_batch": worst.details.get("rejected_batch"),
+        RESULTS: dg.MetadataValue.json([result.to_saved() for result in results]),
+    }
+    return dg.AssetCheckResult(
+        asset_key=key,
+        check_name=check.dagster_name,
+        passed=worst.status in (Status.PASS, Status.SKIP),
+        severity=dg.AssetCheckSeverity.ERROR if severe else dg.AssetCheckSeverity.WARN,
+        description=worst.message,
+        metadata={name: value for name, value in shown.items() if value is not None},
+    )
+
+
+def report_audit(
+    project: Project, context: dg.OutputContext, results: Sequence[Result], *, published: bool
+) -> None:
+    """Put an audit's results in the run's log. After a write, a suite's own step does so if the run has it."""
+    if not results:
+        return
+    # An IO manager has no API for checks.
+    instance, key = context.step_context.instance, context.asset_key
+    planned = instance.all_logs(context.run_id, of_type=Kind.ASSET_CHECK_EVALUATION_PLANNED)
+    steps = {
+        getattr(e.get_dagster_event().event_specific_data, "asset_check_key", None): e.step_key
+        for e in planned
+    }
+    checks = {(suite.name, check.name): check for suite in project.config.suites for check in suite.checks}
+    by_check = defaultdict(list)
+    for result in results:
+        by_check[result.suite, result.check].append(result)
+    for name, own in by_check.items():
+        step = steps.get(dg.AssetCheckKey(key, checks[name].dagster_name))
+        if published and step:
+            continue
+        said = check_result(key, checks[name], own)
+        evaluation = dg.AssetCheckEvaluation(
+            key,
+            checks[name].dagster_name,
+            said.passed,
+            said.metadata,
+            severity=said.severity,
+            description=said.description,
+        )
+        event = dg.DagsterEvent(
+            Kind.ASSET_CHECK_EVALUATION.value, context.job_name, event_specific_data=evaluation, step_key=step
+        )
+        instance.report_dagster_event(event, context.run_id)

@@ -1,0 +1,95 @@
+"""The rows of a write that is not in its table: one being audited, or one that was rejected."""
+
+import hashlib
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from dataq_platform.errors import UnavailableError
+from dataq_platform.lake.change import Change, Plan, replaced
+from dataq_platform.lake.failures import explain
+from dataq_platform.lake.files import OWN
+from dataq_platform.lake.lake import Lake
+from dataq_platform.lake.names import Schema, literal, path_pattern, quote
+
+REJECTED = f"{OWN}rejected/"
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    change: Change
+    path: str
+    """One Parquet file."""
+    schema: Schema
+    """The table's columns as the write would leave them."""
+    rows: int
+    base: int
+    """The snapshot that the write started from."""
+    old_columns: tuple[str, ...]
+    """The columns of the stored rows that would outlive the write. Empty when none would."""
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def sql(self) -> str:
+        """Select the batch's own rows. Parquet has fewer types than the lake, hence the casts."""
+        columns = ", ".join(f"CAST({quote(name)} AS {type_}) AS {quote(name)}" for name, type_ in self.schema)
+        file = literal(path_pattern(self.path))
+        return f"SELECT {columns} FROM read_parquet({file}, hive_partitioning = false, can_have_nan = true)"
+
+    def table_sql(self) -> str:
+        """Spell, for a FROM clause, the table as it would be with the batch published."""
+        if not self.old_columns:
+            return f"({self.sql()})"
+        columns = ", ".join(
+            f"CAST({quote(name) if name in self.old_columns else 'NULL'} AS {type_}) AS {quote(name)}"
+            for name, type_ in self.schema
+        )
+        old = f"(SELECT {columns} FROM {self.change.table.sql(self.base)}) AS old"
+        gone = replaced(self.change, dict(self.schema), f"({self.sql()})")
+        return f"(SELECT * FROM {old} WHERE ({gone or 'false'}) IS NOT TRUE UNION ALL {self.sql()})"
+
+
+@contextmanager
+def staged(
+    lake: Lake, connection: DuckDBPyConnection, change: Change, plan: Plan, base: int
+) -> Iterator[Batch]:
+    """Put a write's rows in a file of this machine for a while. Call it under the table's lock."""
+    folder = lake.staging / hashlib.sha256(change.table.key.encode()).hexdigest()[:32]
+    shutil.rmtree(folder, ignore_errors=True)  # What a killed writer left.
+    try:
+        _make(folder)
+        path = str(folder / f"{uuid.uuid4().hex}.parquet")
+        rows = connection.execute(f"COPY ({plan.rows}) TO {literal(path)} (FORMAT parquet)").fetchall()[0][0]
+        schema = tuple((column.name, str(column.type)) for column in plan.columns)
+        old = tuple(c.name for c in plan.columns if plan.keeps_rows and c.stored is not None)
+        yield Batch(change, path, schema, rows, base, old)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def keep(lake: Lake, batch: Batch) -> Batch:
+    """Copy a staged batch to the lake's storage, outside every table."""
+    kept = replace(batch, path=lake.base_path + REJECTED + batch.name)
+    if "://" not in kept.path:
+        _make(Path(kept.path).parent)
+    try:
+        with lake.writer() as connection:
+            connection.execute(f"COPY ({batch.sql()}) TO {literal(kept.path)} (FORMAT parquet)")
+    except duckdb.Error as error:
+        raise explain(error, "its checks failed, and the rows cannot be kept") from None
+    return kept
+
+
+def _make(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UnavailableError(f"{folder} cannot be made: {error.strerror}.") from None

@@ -1,0 +1,130 @@
+"""The fast way in for a large Polars frame: Polars encodes it on every core, and the lake adopts the files."""
+
+import io
+import os
+import re
+import sys
+import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from duckdb import DuckDBPyConnection
+
+from dataq_platform.errors import DataQError, UnavailableError
+from dataq_platform.lake import history
+from dataq_platform.lake.change import Change, Plan, make_room
+from dataq_platform.lake.files import Files, files_of
+from dataq_platform.lake.footer import without_bounds
+from dataq_platform.lake.lake import Lake
+from dataq_platform.lake.names import fold, literal, path_pattern
+from dataq_platform.lake.partition import KEY_COLUMN
+
+if TYPE_CHECKING:
+    import polars as pl
+
+LEAST_ROWS = 200_000
+GROUP_ROWS = 122_880
+FILE_BYTES = 128 << 20
+"""Of the frame's memory. One file is stored while the next is encoded."""
+_PLAIN_NAME = re.compile(r"[\w-]+", re.ASCII)
+
+
+def as_stored(data: object, change: Change, plan: Plan) -> "pl.DataFrame | None":
+    """Return the frame as the table would hold it, if it is large and no value has to be converted."""
+    if "polars" not in sys.modules:
+        return None
+    import polars as pl
+
+    if not isinstance(data, pl.DataFrame) or data.height < LEAST_ROWS or change.mode == "merge":
+        return None
+    # DuckLake picks the folder of any other name when it commits.
+    if not all(map(_PLAIN_NAME.fullmatch, (change.table.schema, change.table.name))):
+        return None
+    if change.partition and change.partition.column is None:
+        own = [name for name in data.columns if fold(name) == KEY_COLUMN]
+        data = data.drop(own).with_columns(pl.lit(change.partition.keys[0]).alias(KEY_COLUMN))
+    series = {fold(each.name): each for each in data.get_columns()}
+    if any(str(column.incoming) != str(column.type) or column.guessed for column in plan.columns):
+        return None
+    stored = [series[fold(column.name)].alias(column.name) for column in plan.columns]
+    return pl.DataFrame(stored) if all(_is_plain(each.dtype) for each in stored) else None
+
+
+def _is_plain(type_: "pl.DataType") -> bool:
+    import polars as pl
+
+    if isinstance(type_, pl.Datetime):
+        return type_.time_unit == "us" or type_.time_zone is None
+    texts = (pl.String, pl.Categorical, pl.Enum)
+    return type_.is_integer() or type_ in (pl.Float32, pl.Float64, pl.Decimal, pl.Boolean, pl.Date, *texts)
+
+
+def add(lake: Lake, connection: DuckDBPyConnection, change: Change, plan: Plan, frame: "pl.DataFrame") -> int:
+    """Change the table inside the open transaction, and return how many rows were written."""
+    table = change.table
+    if change.partition:  # Reading the rows is what refuses one from another partition.
+        connection.execute(f"SELECT count(*) FROM ({plan.rows})").fetchall()
+    folder = history.folder(lake, table, kept=plan.keeps_rows).removeprefix(lake.base_path)
+    with _stored(files_of(lake.storage), folder, frame) as keys:
+        make_room(connection, change, plan)
+        for key in keys:
+            path = path_pattern(lake.base_path + key)
+            connection.execute(
+                f"CALL ducklake_add_data_files('lake', {literal(table.name)}, {literal(path)}, "
+                f"schema => {literal(table.schema)}, hive_partitioning => false)"
+            )
+    return frame.height
+
+
+@contextmanager
+def _stored(files: Files, folder: str, frame: "pl.DataFrame") -> Iterator[Sequence[str]]:
+    groups = max(1, int(frame.height * FILE_BYTES / max(frame.estimated_size(), 1)) // GROUP_ROWS)
+    keys: list[str] = []
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            storing: Future[None] | None = None
+            for part in frame.iter_slices(groups * GROUP_ROWS):
+                content = _encoded(part)
+                if storing:
+                    storing.result()
+                # Named as DuckLake names its own, which is how a killed writer's leftover is recognised.
+                keys.append(f"{folder}ducklake-{uuid.uuid4()}.parquet")
+                storing = pool.submit(_put, files, keys[-1], content)
+            if storing:
+                storing.result()
+        yield keys
+    except BaseException:
+        with suppress(DataQError):
+            for key in keys:
+                files.delete(key)
+        raise
+
+
+def _put(files: Files, key: str, content: bytes) -> None:
+    if "://" in files.base_path:
+        files.put(key, content)
+        return
+    # Under its final name: the draft that `put` uses would, after a kill, look like a stranger's file.
+    path = Path(files.base_path, key)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise UnavailableError(f"{path}: {error.strerror}.") from None
+
+
+def _encoded(part: "pl.DataFrame") -> bytes:
+    import polars as pl
+
+    part = part.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
+    buffer = io.BytesIO()
+    part.write_parquet(buffer, compression="zstd", compression_level=1, row_group_size=GROUP_ROWS)
+    # Polars leaves NaN out of a row group's bounds, and DuckDB would skip the group for `x > 5`.
+    with_nan = [at for at, each in enumerate(part) if each.dtype.is_float() and each.is_nan().any()]
+    return without_bounds(buffer.getvalue(), with_nan) if with_nan else buffer.getvalue()
