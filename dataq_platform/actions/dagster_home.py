@@ -2,6 +2,7 @@
 
 import os
 import sysconfig
+import uuid
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -95,7 +96,7 @@ def _read(path: Path) -> dict[str, Any]:
 def _write(project: Project, name: str, settings: dict[str, Any]) -> Path:
     path = project.state_dir / "dagster" / name
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}")
+    draft = path.with_suffix(f".{uuid.uuid4().hex}")  # Containers that share this folder may share a pid.
     draft.write_text(
         f"# Written by dataq. Put your own {name} beside dataq.yaml.\n{yaml.safe_dump(settings)}"
     )

@@ -35,7 +35,7 @@ class LakeComputeLogManager(CloudStorageComputeLogManager[dg.DagsterInstance], C
     """Captures on local disk and uploads without secrets. While storage is down, logs wait on that disk."""
 
     def __init__(self, inst_data: ConfigurableClassData | None = None) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._inst_data = inst_data
         self._subscriptions = PollingComputeLogSubscriptionManager(self)  # type: ignore[no-untyped-call]
 

@@ -1,0 +1,26 @@
+# DataQ and one project. From the top of the repository:
+#   docker build -f deploy/Dockerfile --build-arg PROJECT=path/to/project -t dataq .
+FROM python:3.12-slim-trixie
+
+# pg_dump and pg_restore, for `dataq backup`. They must not be older than the server.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends postgresql-client \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 1000 --create-home dataq
+
+ARG EXTRAS=s3,azure,celery,otel,demo
+# What your pipelines import. Dagster's Helm chart needs dagster-k8s.
+ARG PACKAGES=""
+COPY pyproject.toml requirements.lock README.md LICENSE /opt/dataq/
+COPY dataq_platform /opt/dataq/dataq_platform
+RUN pip install --no-cache-dir --constraint /opt/dataq/requirements.lock "/opt/dataq[${EXTRAS}]" ${PACKAGES}
+
+ARG PROJECT=dataq_platform/examples/flights
+COPY --chown=dataq ${PROJECT} /project
+RUN install --directory --owner dataq /project /project/.dataq
+
+USER 1000
+WORKDIR /project
+ENV DATAQ_CONFIG=/project/dataq.yaml DAGSTER_DISABLE_TELEMETRY=1 PYTHONUNBUFFERED=1
+EXPOSE 8000
+CMD ["dataq", "serve", "--host", "0.0.0.0", "--port", "8000"]
