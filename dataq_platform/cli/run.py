@@ -14,6 +14,7 @@ from dataq_platform.cli.cards import print_incidents
 from dataq_platform.cli.channels import warn_of_undelivered
 from dataq_platform.cli.output import Json, note, print_json, say
 from dataq_platform.config.secrets import redact
+from dataq_platform.errors import UnavailableError
 from dataq_platform.incidents.store import list_incidents
 from dataq_platform.results.history import results_of_runs
 from dataq_platform.results.result import Result
@@ -42,12 +43,14 @@ def run(
     Example: dataq run --select orders+ --partition 2025-01-01...2025-01-31
     """
     project = Project()
+    unread = _land(project)
     with redirect_stdout(sys.stderr):  # What pipelines print is not this command's output.
         from dataq_platform.defs.run import run as run_assets
 
         outcome = run_assets(
             project, ",".join(select) if select else None, partition, lambda what: note(f"Running {what}")
         )
+    outcome.problems[:0] = unread
     with project.database.connection() as db:
         everything = results_of_runs(db, outcome.run_ids)
         incidents = list_incidents(db)
@@ -74,6 +77,21 @@ def run(
         r.status is Status.ERROR or r.status.rank >= Status.FAIL.rank for r in results
     ):
         raise typer.Exit(3)
+
+
+def _land(project: Project) -> list[str]:
+    """Ingest the landing zone, and return what went wrong."""
+    if project.config.lake.landing_zone is None:
+        return []
+    from dataq_platform.actions.land import land
+
+    try:
+        landed = land(project, wait=True)
+    except UnavailableError as error:
+        return [str(error)]
+    if landed.files:
+        note(f"Ingested {counted(landed.files, 'file')} into {', '.join(sorted(map(str, landed.rows)))}")
+    return [*landed.refused, *landed.problems]
 
 
 def _print_results(assets: int, results: Sequence[Result]) -> None:

@@ -8,6 +8,7 @@ from dataq_platform.actions.lineage.duck_lineage import trace_lake
 from dataq_platform.defs.exports import export_definitions
 from dataq_platform.defs.graph import lake_tables
 from dataq_platform.defs.io_manager import DuckLakeIOManager
+from dataq_platform.defs.landing import landing_definitions
 from dataq_platform.defs.lineage import lineage_definitions
 from dataq_platform.defs.metadata import refuse_bad_metadata
 from dataq_platform.defs.monitors import monitor_definitions
@@ -16,6 +17,7 @@ from dataq_platform.defs.pipelines import load_pipelines
 from dataq_platform.defs.project import shared_project
 from dataq_platform.defs.sensors import sensor_definitions
 from dataq_platform.defs.suites import suite_definitions
+from dataq_platform.defs.upkeep import upkeep_definitions
 
 
 def build_definitions(
@@ -36,9 +38,10 @@ def build_definitions(
         # A process per step is about seven times slower on small assets.
         executor=None if own.executor else dg.in_process_executor,
     )
+    own = dg.Definitions.merge(own, landing_definitions(project, own))
     sources = dg.Definitions.merge(lineage_definitions(project), location_definitions(project))
     assets = dg.Definitions.merge(
         own, defaults, export_definitions(project, lake), monitor_definitions(project), sources
     )
     suites = suite_definitions(project, assets, lake_tables(assets))
-    return dg.Definitions.merge(assets, suites, sensor_definitions(project))
+    return dg.Definitions.merge(assets, suites, sensor_definitions(project), upkeep_definitions(project))

@@ -64,8 +64,13 @@ def open_storage(config: Config, state_dir: Path) -> StorageBackend:
     for plugin in entry_points(group=BACKENDS, name=location.partition("://")[0]):
         backend: StorageBackend = plugin.load()(location)
         return backend
+    return object_storage(config, location, settings.connection)
+
+
+def object_storage(config: Config, location: str, connection: str | None) -> ObjectStorage:
+    """Reach a URL with a connection's credentials, or else with the cloud's own chain."""
     chain = S3Connection(type="s3") if location.startswith("s3") else AdlsConnection(type="adls_gen2")
-    access = config.connections.get(settings.connection) if settings.connection else chain
+    access = config.connections.get(connection) if connection else chain
     if not isinstance(access, S3Connection | AdlsConnection) or access.type != chain.type:
-        raise InputError(f'{settings.place}: there is no {chain.type} connection "{settings.connection}".')
+        raise InputError(f'{config.lake.place}: there is no {chain.type} connection "{connection}".')
     return ObjectStorage(*locate(access, location))

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from dataq_platform.lake.files import OWN, StoredFile
 
 _ID = r"[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}"
-_WRITERS = re.compile(rf"[^/]+/[^/]+/(?:tmp_)?(?:ducklake|dataq)-({_ID})(?:-delete|-\d+)?\.parquet")
+_WRITERS = re.compile(rf"[^/]+/[^/]+/(?:ducklake-({_ID})(?:-delete)?\.parquet|\.{_ID}\.tmp)")
 
 
 def strays(stored: Iterable[StoredFile], referred: Collection[str]) -> list[StoredFile]:
@@ -29,7 +29,7 @@ def is_a_writers(key: str) -> bool:
 def written_at(file: StoredFile) -> datetime:
     """Return the time in a writer's file's name where it has one, since copying changes the file's own."""
     named = _WRITERS.fullmatch(file.key)
-    digits = named[1].replace("-", "") if named else ""
+    digits = named[1].replace("-", "") if named and named[1] else ""
     if digits[12:13] == "7" and digits < "1":  # A UUID of version 7 begins with its time.
         return datetime.fromtimestamp(int(digits[:12], 16) / 1000, UTC)
-    return file.modified
+    return file.modified + timedelta(seconds=1)  # Object stores round it down.

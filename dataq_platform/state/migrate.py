@@ -8,18 +8,28 @@ import psycopg
 from dataq_platform.errors import UnavailableError
 
 _FOLDER = Path(__file__).with_name("migrations")
+MIGRATION_LOCK = "SELECT pg_advisory_xact_lock(hashtextextended('dataq:migrate', 0))"
 
 
 def migrate(db: psycopg.Connection[Any], parameters: dict[str, Any]) -> None:
-    newest = max(file.name[:4] for file in _FOLDER.glob("versions/[0-9]*.py"))
     stored = _stored_version(db)
-    if stored > newest:
+    refuse_newer(stored, f'The database "{db.info.dbname}"')
+    if stored < _newest():
+        _upgrade(db, parameters)
+
+
+def refuse_newer(version: str, what: str) -> None:
+    if version > _newest():
+        from importlib.metadata import version as release
+
         raise UnavailableError(
-            f"This database was written by a newer DataQ: its schema is version {stored}, and this DataQ "
-            f"knows up to {newest}. Upgrade dataq-platform."
+            f"{what} was written by a newer DataQ: its schema is version {version}, and this DataQ "
+            f"({release('dataq-platform')}) knows up to {_newest()}. Upgrade dataq-platform."
         )
-    if stored < newest:
-        _upgrade(parameters)
+
+
+def _newest() -> str:
+    return max(file.name[:4] for file in _FOLDER.glob("versions/[0-9]*.py"))
 
 
 def _stored_version(db: psycopg.Connection[Any]) -> str:
@@ -28,7 +38,7 @@ def _stored_version(db: psycopg.Connection[Any]) -> str:
     return max((row[0] for row in db.execute("SELECT version_num FROM dataq.alembic_version")), default="")
 
 
-def _upgrade(parameters: dict[str, Any]) -> None:
+def _upgrade(db: psycopg.Connection[Any], parameters: dict[str, Any]) -> None:
     # Imported late: they take half a second, and a database is seldom behind.
     import sqlalchemy
     from alembic import command
@@ -41,7 +51,9 @@ def _upgrade(parameters: dict[str, Any]) -> None:
     )
     try:
         with engine.begin() as connection:
-            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtextextended('dataq:migrate', 0))")
+            connection.exec_driver_sql(MIGRATION_LOCK)
+            # A newer DataQ may have held the lock before us.
+            refuse_newer(_stored_version(db), f'The database "{db.info.dbname}"')
             if connection.exec_driver_sql("SELECT to_regnamespace('dataq')").scalar() is None:
                 connection.exec_driver_sql("CREATE SCHEMA dataq")
             connection.exec_driver_sql("SET LOCAL search_path = dataq")

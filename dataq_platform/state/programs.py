@@ -34,6 +34,18 @@ def find_programs(major: int | None = None) -> Path:
     )
 
 
+def find_client(program: str, major: int) -> Path:
+    """Return `pg_dump`, `pg_restore` or `psql` for a server: of its own version, else of the next that is newer."""
+    on_path = [Path(found).parent] if (found := shutil.which(program)) else []
+    versions = {folder: _version_of(folder / program) for folder in (*_candidates(), *on_path)}
+    if fitting := [folder for folder, version in versions.items() if version >= major]:
+        return min(fitting, key=versions.__getitem__) / program
+    raise UnavailableError(
+        f"{program} of PostgreSQL {major} or later is not installed. Run `{shlex.join(_install_command(major))}`, "
+        "or set DATAQ_POSTGRES_BIN to the folder that has it."
+    )
+
+
 def _candidates() -> list[Path]:
     if named := os.environ.get("DATAQ_POSTGRES_BIN"):
         return [Path(named)]
@@ -43,9 +55,13 @@ def _candidates() -> list[Path]:
 
 
 def _major_version(folder: Path) -> int:
-    if not all(os.access(folder / program, os.X_OK) for program in ("initdb", "postgres")):
+    return _version_of(folder / "postgres") if os.access(folder / "initdb", os.X_OK) else 0
+
+
+def _version_of(program: Path) -> int:
+    if not os.access(program, os.X_OK):
         return 0
-    said = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True, cwd="/").stdout
+    said = subprocess.run([program, "--version"], capture_output=True, text=True, cwd="/").stdout
     return int(match[1]) if (match := re.search(r"\) (\d+)", said)) else 0
 
 

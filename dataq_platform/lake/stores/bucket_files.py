@@ -51,6 +51,10 @@ class BucketFiles(Files):
         with self._reaching("delete", key) as store, suppress(FileNotFoundError):
             store.delete(self._prefix + key)
 
+    def move(self, key: str, new_key: str) -> None:
+        with self._reaching("move", key) as store:
+            store.rename(self._prefix + key, self._prefix + self._inside(new_key))
+
     @contextmanager
     def _reaching(self, verb: str, key: str) -> Iterator["S3Store | AzureStore"]:
         self._inside(key)

@@ -15,6 +15,8 @@ from dataq_platform.lake.stores.protocol import Files, StoredFile
 
 
 class DuckDBFiles(Files):
+    can_delete = False
+
     def __init__(self, base_path: str, configure: Callable[[duckdb.DuckDBPyConnection], None]) -> None:
         self.base_path = base_path.rstrip("/") + "/"
         self._configure = configure

@@ -44,7 +44,7 @@ class FolderFiles(Files):
                 yield from filter(None, map(self.stat, keys))
 
     def stat(self, key: str) -> StoredFile | None:
-        with self._reaching("read", key), suppress(FileNotFoundError):
+        with self._reaching("read", key), suppress(FileNotFoundError, NotADirectoryError):
             found = self._path(key).stat()
             if stat.S_ISREG(found.st_mode):
                 return StoredFile(key, found.st_size, datetime.fromtimestamp(found.st_mtime, UTC))
@@ -61,6 +61,11 @@ class FolderFiles(Files):
     def delete(self, key: str) -> None:
         with self._reaching("delete", key):
             self._path(key).unlink(missing_ok=True)
+
+    def move(self, key: str, new_key: str) -> None:
+        with self._reaching("move", key):
+            self._path(new_key).parent.mkdir(parents=True, exist_ok=True)
+            self._path(key).replace(self._path(new_key))
 
     def _path(self, key: str) -> Path:
         return Path(self.base_path, self._inside(key))

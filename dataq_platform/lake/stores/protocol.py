@@ -42,6 +42,7 @@ class Files(ABC):
 
     base_path: str
     """As DuckDB spells it, ending in a slash. `base_path + key` is a file's path in SQL."""
+    can_delete = True
 
     @abstractmethod
     def put(self, key: str, content: bytes) -> None:
@@ -62,6 +63,10 @@ class Files(ABC):
     @abstractmethod
     def delete(self, key: str) -> None:
         """Remove a file, if it exists."""
+
+    def move(self, key: str, new_key: str) -> None:
+        self.put(new_key, self.read(key))
+        self.delete(key)
 
     def read(self, key: str) -> bytes:
         return b"".join(self.chunks(key))

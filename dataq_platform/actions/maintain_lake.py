@@ -1,0 +1,118 @@
+"""Upkeep: compaction, snapshot expiry, clean-up and retention."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from dataq_platform.actions.needed_snapshots import needed_snapshots
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.retain import retain
+from dataq_platform.actions.verify_lake import report_drift, storage_asset
+from dataq_platform.actions.watched import watched
+from dataq_platform.errors import ConflictError, DataQError, UnavailableError
+from dataq_platform.lake import ownership
+from dataq_platform.lake.cleanup import remove_orphans, remove_retired
+from dataq_platform.lake.compaction import compact, compactable, inputs
+from dataq_platform.lake.drift import compare, look_up
+from dataq_platform.lake.expiry import expirable, expire
+from dataq_platform.lake.files import Files, files_of
+from dataq_platform.lake.inventory import live_files
+from dataq_platform.lake.names import TableName
+from dataq_platform.results.times import now
+
+UPKEEP = "dataq:upkeep"
+
+
+@dataclass(slots=True)
+class Upkeep:
+    """What was done, or in a dry run would be."""
+
+    dry_run: bool
+    compacted: dict[str, int] = field(default_factory=dict)
+    """How many files of each table were replaced."""
+    expired_snapshots: list[int] = field(default_factory=list)
+    retired_files: list[str] = field(default_factory=list)
+    """The paths of deleted files that compaction or expiry had let go of."""
+    orphans: list[str] = field(default_factory=list)
+    """The paths of deleted files whose write never committed."""
+    deleted: dict[str, int] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    """The tables that could not be compacted, and why."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def maintain_lake(project: Project, actor: str, *, dry_run: bool = False, take_over: bool = False) -> Upkeep:
+    """Do all upkeep, beside running writers. With `take_over`, a restored catalog claims its original's storage."""
+    with project.database.lock("upkeep", wait=False) as alone:
+        if not alone:
+            raise UnavailableError("Upkeep is already running. Wait for it to end.")
+        if dry_run:
+            return _maintain(project, Upkeep(dry_run=True), take_over)
+        with watched(project, storage_asset(project), UPKEEP) as problems:
+            done = _maintain(project, Upkeep(dry_run=False), take_over)
+            problems += done.problems
+    project.audit(
+        "lake.maintain",
+        actor,
+        compacted=done.compacted,
+        expired_snapshots=len(done.expired_snapshots),
+        deleted=done.deleted | {"files": len(done.retired_files), "orphans": len(done.orphans)},
+        take_over=take_over,
+    )
+    return done
+
+
+def _maintain(project: Project, done: Upkeep, take_over: bool) -> Upkeep:
+    lake, settings, dry_run = project.lake, project.config.upkeep, done.dry_run
+    with lake.reader():  # Makes the catalog, or follows its files to a new place.
+        files = files_of(lake.storage)
+    _refuse_shared_storage(project, files, take_over)
+    if not dry_run:
+        (ownership.take_over if take_over else ownership.leave_mark)(lake, files)
+    # Files that this run retires wait for a later one, so that no reader loses a file from under it.
+    before = now() - settings.keep_files
+    done.retired_files = [files.base_path + key for key in remove_retired(lake, before, dry_run=dry_run)]
+    done.orphans = [files.base_path + key for key in remove_orphans(lake, files, before, dry_run=dry_run)]
+    old = expirable(lake, now() - settings.keep_snapshots, settings.keep_writes)
+    done.expired_snapshots = sorted(old and old - needed_snapshots(project))
+    if not dry_run:
+        expire(lake, done.expired_snapshots)
+    for table, count in compactable(lake).items():
+        try:
+            if replaced := count if dry_run else _compact(project, files, table):
+                done.compacted[str(table)] = replaced
+        except DataQError as error:  # One table does not stop the others.
+            done.problems.append(str(error))
+    done.deleted = retain(project, dry_run=dry_run)
+    return done
+
+
+def _compact(project: Project, files: Files, table: TableName) -> int:
+    """Compact only files that are as they were written: afterwards, a change could no longer be found."""
+    lake, began = project.lake, now()
+    before = live_files(lake, table)
+    read = inputs(lake, table, before)
+    if drift := compare(lake, files, read, look_up(files, read), deep=True):
+        report_drift(project, drift, began)
+        return 0
+    replaced = compact(lake, table)
+    made = [file for key, file in live_files(lake, table).items() if key not in before]
+    report_drift(project, compare(lake, files, made, look_up(files, made), deep=False), began)
+    return replaced
+
+
+def _refuse_shared_storage(project: Project, files: Files, take_over: bool) -> None:
+    others = ownership.other_catalogs(project.lake, files)
+    if others.strangers:
+        raise ConflictError(
+            f"{files.base_path} belongs to another catalog, whose files upkeep would delete. Nothing was "
+            "changed. Use that catalog's database, restore its backup, or give this project a lake.storage "
+            f"of its own. Its mark is {ownership.MARKS}{others.strangers[0]}."
+        )
+    if others.copies and not take_over:
+        raise ConflictError(
+            f"{files.base_path} holds files that another copy of this catalog wrote, after the backup that "
+            "was restored. Nothing was changed. If that copy is gone for good, run `dataq lake maintain "
+            "--take-over`, after which upkeep deletes its files."
+        )

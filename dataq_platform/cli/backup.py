@@ -1,0 +1,73 @@
+"""`dataq backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dataq_platform.actions.project import Project
+from dataq_platform.cli.audited import audited
+from dataq_platform.cli.lake_upkeep import print_verification
+from dataq_platform.cli.output import Json, note, print_json, say, text, working
+
+app = typer.Typer()
+
+
+@app.command()
+def create(
+    path: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A file such as shop.dump, or a folder. By default .dataq/backups.", show_default=False
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Save DataQ's state, the lake's catalog and Dagster's storage as of one instant, while everything runs.
+
+    The lake's Parquet files are not copied.
+
+    Example: dataq backup create /mnt/backups
+    """
+    from dataq_platform.actions.backup import create_backup
+
+    project = Project()
+    with audited(project, "backup.create") as details, working("Backing up"):
+        backup = create_backup(project, path or project.state_dir / "backups")
+        details["path"] = backup.path
+    if as_json:
+        print_json(backup)
+    else:
+        print(f"Wrote {text(backup.path)} ({backup.bytes:,} bytes).")
+        say(f"Upkeep keeps the lake files that it needs until {backup.whole_until:%Y-%m-%d %H:%M} UTC.")
+    if not backup.dagster:
+        note("Dagster's storage is not in it: Dagster has not run here, or keeps its storage elsewhere.")
+
+
+@app.command()
+def restore(
+    path: Annotated[Path, typer.Argument(help="A backup, or a folder whose newest one to take.")],
+    deep: Annotated[bool, typer.Option("--deep", help="Verify the lake by reading every file.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Restore a backup into a database that holds nothing, then verify the lake. Drift exits with 1.
+
+    Example: dataq backup restore /mnt/backups
+    """
+    from dataq_platform.actions.backup import restore_backup
+
+    project = Project()
+    with audited(project, "backup.restore", path=str(path)), working("Restoring"):
+        restored = restore_backup(project, path, deep=deep)
+    if as_json:
+        print_json(restored)
+    else:
+        print(f"Restored {text(restored.path)}.")
+        print_verification(restored.lake)
+    if restored.upkeep_paused:
+        note(
+            "Storage holds files that were written after the backup, so upkeep is paused. Once the old "
+            "database is gone for good, run `dataq lake maintain --take-over`."
+        )
+    if restored.lake.drift:
+        raise typer.Exit(1)

@@ -1,0 +1,61 @@
+"""The schedules that verify and maintain the lake. They are jobs, so materializing everything runs neither."""
+
+from collections.abc import Callable
+
+import dagster as dg
+
+from dataq_platform.actions.maintain_lake import maintain_lake
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.verify_lake import storage_asset, verify_lake
+from dataq_platform.actions.watched import watched
+
+
+def upkeep_definitions(project: Project) -> dg.Definitions:
+    def verify(deep: bool) -> dict[str, int]:
+        with watched(project, storage_asset(project), "dataq:verification"):
+            found = verify_lake(project, deep=deep)
+        return {"files": found.files, "drift": len(found.drift), "leftovers": len(found.leftovers)}
+
+    def maintain() -> dict[str, int]:
+        done = maintain_lake(project, "dataq")
+        return done.deleted | {
+            "compacted_files": sum(done.compacted.values()),
+            "expired_snapshots": len(done.expired_snapshots),
+            "deleted_files": len(done.retired_files) + len(done.orphans),
+        }
+
+    settings = project.config.upkeep
+    timed = [
+        (
+            _job("dataq_verify", "Compares the lake's catalog with storage.", lambda: verify(False)),
+            settings.verify,
+        ),
+        (
+            _job("dataq_verify_deep", "Reads every file of the lake.", lambda: verify(True)),
+            settings.verify_deep,
+        ),
+        (_job("dataq_maintain", "Compacts, expires and cleans up.", maintain), settings.maintain),
+    ]
+    schedules = [
+        dg.ScheduleDefinition(
+            job=job,
+            cron_schedule=cron,
+            execution_timezone="UTC",
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+        )
+        for job, cron in timed
+        if cron != "never"
+    ]
+    return dg.Definitions(jobs=[job for job, _ in timed], schedules=schedules)
+
+
+def _job(name: str, description: str, work: Callable[[], dict[str, int]]) -> dg.JobDefinition:
+    @dg.op(name=f"{name}_step", out=dg.Out(dg.Nothing))
+    def step(context: dg.OpExecutionContext) -> None:
+        context.add_output_metadata(work())
+
+    @dg.job(name=name, description=description)
+    def job() -> None:
+        step()
+
+    return job

@@ -1,0 +1,176 @@
+"""Upkeep never takes what is needed."""
+
+import math
+import shutil
+from datetime import timedelta
+
+import polars as pl
+import pytest
+
+from dataq_platform.actions import work
+from dataq_platform.actions.deliver import alert
+from dataq_platform.actions.maintain_lake import maintain_lake
+from dataq_platform.actions.publish import publish
+from dataq_platform.actions.run_suite import run_suite
+from dataq_platform.actions.verify_lake import verify_lake
+from dataq_platform.errors import ConflictError, InputError
+from dataq_platform.lake import history
+from dataq_platform.lake.names import TableName
+from dataq_platform.results.times import now
+from dataq_platform_tests.operate.lakes import (
+    AT_ONCE,
+    ORDERS,
+    flipped,
+    keys,
+    kill_a_writer,
+    lake_keys,
+    put,
+    rows,
+    unresolved,
+    write_in_flight,
+)
+from dataq_platform_tests.support import add, execute, incidents, result
+
+
+def maintain(project, times=1, **options):
+    return [maintain_lake(project, "me", **options) for _ in range(times)][-1]
+
+
+def test_compaction_changes_no_snapshot_and_is_no_write(project):
+    for start in range(0, 60, 10):
+        put(project, start)
+    assert maintain(project).compacted == {"raw.orders": 6}
+    publish(
+        project,
+        ORDERS,
+        pl.DataFrame({"id": range(40), "amount": math.nan}),
+        mode="merge",
+        key=["id"],
+        run_id="m",
+    )
+    put(project, 60)
+    writes, results = history.snapshots(project.lake, ORDERS), execute(project, "SELECT count(*) FROM result")
+    before = [str(rows(project, snapshot=write.id, columns="*")) for write in writes]
+
+    assert maintain(project).compacted and len(keys(project)) == 1
+    assert history.snapshots(project.lake, ORDERS) == writes
+    assert [str(rows(project, snapshot=write.id, columns="*")) for write in writes] == before
+    assert str(rows(project, columns="*")) == before[0]
+    assert execute(project, "SELECT count(*) FROM result") == results
+    with project.lake.reader() as connection:
+        assert connection.execute("SELECT count(*) FROM raw.orders WHERE amount > 5").fetchall() == [(40,)]
+    failing = unresolved(project)
+    assert put(project, 70).total_rows == 80 and unresolved(project) == failing
+
+
+def test_files_that_polars_wrote_are_compacted_with_the_rest(project):
+    frame = pl.DataFrame({"id": range(200_000), "amount": 1.5})
+    for _ in range(2):
+        publish(project, ORDERS, frame, mode="append", run_id="r")
+    assert maintain(project).compacted == {"raw.orders": 2}
+    assert rows(project, columns="count(*), sum(id)") == [(400_000, 2 * sum(range(200_000)))]
+    assert verify_lake(project, deep=True).drift == []
+
+
+def test_an_altered_file_is_not_compacted_into_a_good_one(project):
+    put(project, 0)
+    put(project, 10)
+    before = keys(project)
+    project.files.put(before[0], flipped(project.files.read(before[0])))
+    assert maintain(project).compacted == {} and keys(project) == before
+    assert unresolved(project) == [("raw.orders", "dataq:drift")]
+
+
+def test_a_dry_run_changes_nothing(make_project, dataq):
+    project = make_project(AT_ONCE)
+    for start in (0, 10, 20):
+        put(project, start)
+    add(project, result("pass", -2 * 10**6), result("pass", -(10**6)))
+    state = "SELECT (SELECT count(*) FROM result) AS results, count(*) FROM dataq_lake.ducklake_snapshot"
+    before = lake_keys(project.files), execute(project, state)
+    planned = dataq("lake", "maintain", "--dry-run", "--json").json
+    assert (lake_keys(project.files), execute(project, state)) == before
+    assert planned["expired_snapshots"] and planned["deleted"]["results"] == 1
+    assert maintain(project).to_json() == planned | {"dry_run": False}
+
+
+@pytest.mark.parametrize("table", [ORDERS, TableName("new", "first"), TableName("raw", "größe 1")], ids=str)
+def test_a_file_being_written_stays_at_any_age(make_project, table):
+    project = make_project(AT_ONCE)
+    put(project, 0)
+    with write_in_flight(project, table) as writing:
+        assert maintain(project).orphans == [] and writing <= lake_keys(project.files)
+    assert rows(project, table, columns="count(DISTINCT id)") == [150_000]
+
+
+def test_a_killed_writers_file_goes_once_it_is_old_and_an_unknown_one_never(make_project):
+    project = make_project()
+    put(project, 0)
+    left = kill_a_writer(project)
+    project.files.put("raw/orders/theirs.parquet", b"PAR1")
+    assert maintain(project).orphans == []
+    assert maintain(make_project(AT_ONCE)).orphans == [project.lake.base_path + left]
+    assert lake_keys(project.files) == {*keys(project), "raw/orders/theirs.parquet"}
+
+
+def test_an_unresolved_incident_keeps_its_snapshots(make_project):
+    suite = "suites: [{name: s, table: raw.orders, auto_resolve: false, checks: [{kind: range, column: id, max: 99}]}]"
+    project = make_project(f"{AT_ONCE}monitors: {{enabled: false}}\n{suite}")
+    writes = []
+    for start in (0, 10, 20, 30, 100, 40):
+        writes.append(put(project, start, mode="replace").snapshot)
+        add(project, *run_suite(project, project.config.suites[0], run_id=str(start)))
+    alert(project)
+    (incident,) = incidents(project)
+    assert incident.evidence["first_bad_snapshot"] == writes[4]
+    maintain(project, 2)
+    assert [rows(project, snapshot=snapshot)[0] for snapshot in writes[3:]] == [30, 100, 40]
+    assert not history.has_snapshot(project.lake, writes[0])
+    work.resolve(project, incident.id, "me")
+    maintain(project, 2)
+    assert [write.id for write in history.snapshots(project.lake, ORDERS)] == writes[-1:]
+    assert lake_keys(project.files) == set(keys(project))
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_fresh_catalog_on_an_old_path_deletes_nothing(make_project, marked):
+    old = make_project(AT_ONCE)
+    put(old, 0)
+    files = lake_keys(old.files)
+    execute(old, "DROP SCHEMA dataq_lake CASCADE; CREATE SCHEMA dataq_lake")
+    if not marked:
+        shutil.rmtree(old.state_dir / "lake/_dataq/catalogs")
+    fresh = make_project(AT_ONCE)
+    for options in ({}, {"dry_run": True}, {"take_over": True}):
+        with pytest.raises(ConflictError, match="belongs to another catalog"):
+            maintain(fresh, **options)
+        put(fresh, 0)
+    assert files < lake_keys(fresh.files)
+    assert {(d.kind, d.key) for d in verify_lake(fresh).drift} == {("unknown", key) for key in files}
+
+
+def test_retention_keeps_what_incidents_and_health_stand_on(make_project):
+    project = make_project("upkeep: {keep_results: 1d}")
+    add(project, *(result("pass", minute, check="fine", id=f"fine{minute}") for minute in range(3)))
+    add(project, result("pass", 0, check="open", id="open0"), result("fail", 1, check="open", id="open1"))
+    add(project, *(result(s, m, check="over", id=f"over{m}") for m, s in enumerate(["fail", "fail", "pass"])))
+    event = (
+        "INSERT INTO lineage_event (origin, digest, at, received_at, event) VALUES ('x', %s, now(), %s, '{}')"
+    )
+    for age in (29, 31):
+        execute(project, event, str(age), now() - timedelta(days=age))
+    before = incidents(project)
+    assert maintain(project).deleted == {"results": 3, "runs": 0, "alerts": 0, "events": 1}
+    assert {row.id for row in execute(project, "SELECT id FROM result")} == {
+        "fine2",
+        "open0",
+        "open1",
+        "over1",
+        "over2",
+    }
+    assert incidents(project) == before
+
+
+def test_a_bad_schedule_is_refused_with_its_line(make_project):
+    with pytest.raises(InputError, match=r'dataq.yaml:2: maintain: "nightly" is not a cron'):
+        make_project("upkeep: {maintain: nightly}")
