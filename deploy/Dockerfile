@@ -22,5 +22,5 @@ RUN install --directory --owner dataq /project /project/.dataq
 USER 1000
 WORKDIR /project
 ENV DATAQ_CONFIG=/project/dataq.yaml DAGSTER_DISABLE_TELEMETRY=1 PYTHONUNBUFFERED=1
-EXPOSE 8000
-CMD ["dataq", "serve", "--host", "0.0.0.0", "--port", "8000"]
+EXPOSE 8080
+CMD ["dataq", "serve", "--host", "0.0.0.0", "--port", "8080"]

@@ -33,9 +33,9 @@ services:
 
   web:
     <<: *dataq
-    ports: ["127.0.0.1:8000:8000"]
+    ports: ["127.0.0.1:8080:8080"]
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/healthz')"]
       interval: 15s
       start_period: 60s
 

@@ -43,7 +43,9 @@ def test_the_demo_gives_the_same_incidents_on_two_workers_and_prometheus_scrapes
 
     s3, store = seaweedfs(tmp_path / "s3")
     config = yaml.safe_load((many / "dataq.yaml").read_text())
+    token = "dummy-token-for-the-scraper-0123456789"
     config["pipelines"].append("on_celery.py")
+    config["web"] = {"metrics_token": token}
     config |= {"lake": {"storage": "s3://data/lake", "connection": "store"}, "connections": {"store": store}}
     (many / "dataq.yaml").write_text(yaml.safe_dump(config))
     shutil.copytree(DEPLOY / "celery", many, dirs_exist_ok=True)
@@ -95,8 +97,6 @@ def test_the_demo_gives_the_same_incidents_on_two_workers_and_prometheus_scrapes
         logs = [project.files.read(file.key) for file in project.files.list("_dataq/compute_logs")]
         assert any(b"raw__flights - STEP_SUCCESS" in log for log in logs)
 
-        dataq("users", "add", "prometheus", "--role", "viewer", cwd=many)
-        token = dataq("tokens", "create", "prometheus", "--json", cwd=many).json["token"]
         prometheus = stack.enter_context(Prometheus(tmp_path / "prometheus", web_port, token)).start()
         assert until(lambda: prometheus.query("sum(dataq_incidents_open)")) == [
             len(incidents(project, False))

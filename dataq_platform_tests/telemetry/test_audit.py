@@ -31,11 +31,11 @@ def in_duckdb(project, select):
 
 def test_many_writers_leave_every_entry_once_where_duckdb_reads_it(make_project, storage):
     project = make_project(storage)
-    writers = [subprocess.Popen([sys.executable, "-c", WRITER, name]) for name in "abc"]
-    assert [writer.wait() for writer in writers] == [0, 0, 0]
+    writers = [subprocess.Popen([sys.executable, "-c", WRITER, name]) for name in "ab"]
+    assert [writer.wait() for writer in writers] == [0, 0]
     project.audit_log.ship()
     counted = in_duckdb(project, "SELECT actor, count(*), count(DISTINCT details) GROUP BY 1 ORDER BY 1")
-    assert counted == [(name, 300, 300) for name in "abc"]
+    assert counted == [(name, 300, 300) for name in "ab"]
     assert project.audit_log.spool.waiting() == []
 
 

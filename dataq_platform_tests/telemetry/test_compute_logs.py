@@ -4,23 +4,23 @@ from dagster._core.storage.compute_log_manager import ComputeIOType
 
 from dataq_platform.defs import compute_logs
 from dataq_platform.defs.instance import open_instance
+from dataq_platform_tests.pipelines import go
 
 
-def test_a_steps_output_is_read_from_storage_on_a_machine_that_did_not_run_it(pipeline, storage, dataq):
+def test_a_steps_output_is_read_from_storage_on_a_machine_that_did_not_run_it(pipeline, storage):
     code = """
         @dg.asset
         def talks() -> None: print("opening postgres://u:hunter22@db")
     """
     project = pipeline(code, storage)
-    dataq("run", "--select", "talks")
+    go(project, "talks")
     with open_instance(project) as instance:
         shutil.rmtree(instance.storage_directory())
         logs, (run_id,) = instance.compute_log_manager, instance.get_run_ids()
         (key,) = logs.get_log_keys_for_log_key_prefix([run_id, "compute_logs"], ComputeIOType.STDERR)
         assert logs.is_capture_complete(key)
         data = logs.get_log_data(key)
-        # `dataq run` turns what pipelines print to standard error.
-        assert b"opening postgres://u:***@db\n" in data.stderr
+        assert data.stdout == b"opening postgres://u:***@db\n"
         assert logs.get_log_metadata(key).stderr_location.startswith(f"{project.files.base_path}_dataq/")
         logs.delete_logs(prefix=[run_id])
         assert not list(project.files.list("_dataq/compute_logs"))

@@ -68,12 +68,12 @@ extraManifests:
             - name: web
               image: your-registry/dataq:0.1.0
               envFrom: [{secretRef: {name: dataq}}]
-              ports: [{containerPort: 8000}]
+              ports: [{containerPort: 8080}]
               readinessProbe:
-                httpGet: {path: /healthz, port: 8000}
+                httpGet: {path: /healthz, port: 8080}
   - apiVersion: v1
     kind: Service
     metadata: {name: dataq-web}
     spec:
       selector: {app: dataq-web}
-      ports: [{port: 80, targetPort: 8000}]
+      ports: [{port: 80, targetPort: 8080}]

@@ -9,4 +9,4 @@ scrape_configs:
     authorization:
       credentials_file: /run/secrets/metrics-token
     static_configs:
-      - targets: ["web:8000"]
+      - targets: ["web:8080"]
