@@ -99,8 +99,9 @@ def restore_backup(project: Project, path: Path, *, deep: bool = False) -> Resto
     ownership.become_copy(lake)
     try:
         found = verify_lake(project, deep=deep)
-        if not found.leftovers:
-            ownership.take_over(lake, project.files)
+        # No mark is left until the first write, so a rehearsal does not pause the original's upkeep.
+        if not found.leftovers and project.files.can_delete:
+            ownership.forget_copies(lake, project.files)
     except DataQError as error:
         raise UnavailableError(
             f"The database is restored, but the lake is not verified: {error} Then run `dataq lake verify`."

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 from dataq_platform.actions.audit_write import RejectedError
 from dataq_platform.actions.evidence.hide import without_hidden_values
 from dataq_platform.actions.land_record import LANDING, record_arrival, record_cleared
-from dataq_platform.actions.land_rows import digest_of, fetch, stage
+from dataq_platform.actions.land_rows import FILE_COLUMN, digest_of, fetch, stage
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.publish import publish
 from dataq_platform.actions.record import record
@@ -139,8 +139,10 @@ def _ingest(project: Project, zone: Zone, file: StoredFile, folder: Path, landed
         if same := next((each for each in taken if each.digest == digest), None):
             save_arrival(db, replace(same, modified=file.modified))
             return
-    as_text = _text_columns(project, table)
+    columns = _columns(project, table)
     try:
+        if columns and FILE_COLUMN not in columns:
+            raise InputError(f"{table} is written by something else. Land it under another name.")
         for each in taken:
             if (
                 each.state == "ingested"
@@ -148,7 +150,7 @@ def _ingest(project: Project, zone: Zone, file: StoredFile, folder: Path, landed
                 and digest_of(copy, each.size) == each.digest
             ):
                 raise InputError("It has grown since it was ingested. Land the new rows under another name.")
-        staged = stage(zone, file.key, copy, as_text)
+        staged = stage(zone, file.key, copy, [name for name, type_ in columns.items() if type_ == "VARCHAR"])
     except InputError as error:
         landed.refused.append(_set_aside(project, zone, arrival, error))
         return
@@ -205,14 +207,12 @@ def _set_aside(project: Project, zone: Zone, arrival: Arrival, error: InputError
     return problem
 
 
-def _text_columns(project: Project, table: TableName) -> list[str]:
-    with project.lake.reader() as connection:
+def _columns(project: Project, table: TableName) -> dict[str, str]:
+    with project.lake.writer() as connection:  # The write attaches this one anyway.
         if history.find_table(project.lake, table) is None:
-            return []
+            return {}
         stored = connection.sql(f"FROM {table.sql()}")
-        return [
-            name for name, type_ in zip(stored.columns, stored.types, strict=True) if str(type_) == "VARCHAR"
-        ]
+        return dict(zip(stored.columns, map(str, stored.types), strict=True))
 
 
 @contextmanager

@@ -65,11 +65,13 @@ def maintain_lake(project: Project, actor: str, *, dry_run: bool = False, take_o
 
 def _maintain(project: Project, done: Upkeep, take_over: bool) -> Upkeep:
     lake, settings, dry_run = project.lake, project.config.upkeep, done.dry_run
-    with lake.reader():  # Makes the catalog, or follows its files to a new place.
+    with lake.writer():  # Makes the catalog, or follows its files to a new place.
         files = files_of(lake.storage)
     _refuse_shared_storage(project, files, take_over)
     if not dry_run:
-        (ownership.take_over if take_over else ownership.leave_mark)(lake, files)
+        ownership.leave_mark(lake, files)
+        if take_over:
+            ownership.forget_copies(lake, files)
     # Files that this run retires wait for a later one, so that no reader loses a file from under it.
     before = now() - settings.keep_files
     done.retired_files = [files.base_path + key for key in remove_retired(lake, before, dry_run=dry_run)]
@@ -112,7 +114,7 @@ def _refuse_shared_storage(project: Project, files: Files, take_over: bool) -> N
         )
     if others.copies and not take_over:
         raise ConflictError(
-            f"{files.base_path} holds files that another copy of this catalog wrote, after the backup that "
-            "was restored. Nothing was changed. If that copy is gone for good, run `dataq lake maintain "
+            f"{files.base_path} is also used by another copy of this catalog, whose files upkeep would "
+            "delete. Nothing was changed. If that copy is gone for good, run `dataq lake maintain "
             "--take-over`, after which upkeep deletes its files."
         )

@@ -59,7 +59,7 @@ def verify_write(project: Project, written: Written) -> None:
 def verify_lake(project: Project, *, deep: bool = False) -> Verification:
     """Reconcile the whole catalog. Storage that cannot be reached is an error, and never drift."""
     lake, began = project.lake, now()
-    with lake.reader():  # Makes the catalog, or follows its files to a new place.
+    with lake.writer():  # Makes the catalog, or follows its files to a new place.
         files = files_of(lake.storage)
     before = known_files(lake)
     stored = {file.key: file for file in files.list()}

@@ -1,5 +1,6 @@
 """Plain files under the lake's storage, on every backend. Nothing here needs Postgres."""
 
+import os
 from pathlib import Path
 
 from dataq_platform.config.project import Config
@@ -12,14 +13,23 @@ from dataq_platform.lake.stores.protocol import StoredFile as StoredFile
 
 OWN = "_dataq/"
 """Where DataQ keeps its own files. They are never lake data."""
+_last: dict[int, tuple[StorageBackend, Files]] = {}
 
 
 def open_files(config: Config, state_dir: Path) -> Files:
     """Return the files under the project's storage, without reaching it."""
-    return files_of(open_storage(config, state_dir))
+    return _open(open_storage(config, state_dir))
 
 
 def files_of(storage: StorageBackend) -> Files:
+    """Return a backend's files. The last are reused, since every write needs them and a client is costly."""
+    last = _last.get(os.getpid())  # A forked child must not share its parent's sockets.
+    if last is None or last[0] is not storage:
+        last = _last[os.getpid()] = (storage, _open(storage))
+    return last[1]
+
+
+def _open(storage: StorageBackend) -> Files:
     if isinstance(storage, ObjectStorage):
         return BucketFiles(storage.bucket, storage.prefix)
     base = storage.get_base_path()

@@ -53,9 +53,8 @@ def become_copy(lake: Catalog) -> None:
         write_bookmark(db, _COPY, uuid.uuid4().hex[:8])
 
 
-def take_over(lake: Catalog, files: Files) -> None:
+def forget_copies(lake: Catalog, files: Files) -> None:
     """Remove the marks of this catalog's other copies. One that writes again leaves its mark again."""
-    leave_mark(lake, files)
     for mark in other_catalogs(lake, files).copies:
         files.delete(MARKS + mark)
 

@@ -24,7 +24,7 @@ def put(project, start, count=10, *, table=ORDERS, mode="append", **options):
 
 
 def rows(project, table=ORDERS, snapshot=None, columns="id"):
-    with project.lake.reader() as connection:
+    with project.lake.writer() as connection:
         found = connection.execute(f"SELECT {columns} FROM {table.sql(snapshot)} ORDER BY ALL").fetchall()
     return [row[0] if len(row) == 1 else row for row in found]
 

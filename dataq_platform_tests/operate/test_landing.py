@@ -15,7 +15,7 @@ from dataq_platform.errors import InputError
 from dataq_platform.lake import history
 from dataq_platform.lake.landing.zone import open_zone
 from dataq_platform.lake.write import write
-from dataq_platform_tests.operate.lakes import AT_ONCE, python, rows, unresolved
+from dataq_platform_tests.operate.lakes import AT_ONCE, put, python, rows, unresolved
 from dataq_platform_tests.support import execute, incidents
 
 ZONE = "lake: {landing: {path: inbox, settle: 0s}}\n"
@@ -33,7 +33,8 @@ def drop(tmp_path):
 
 
 def upstreams(project):
-    query = "SELECT u.namespace, u.name, d.name AS to FROM edge, asset u, asset d WHERE (u.id, d.id) = (upstream_id, downstream_id)"
+    query = """SELECT u.namespace, u.name, d.name AS to FROM edge, asset u, asset d
+               WHERE (u.id, d.id) = (upstream_id, downstream_id)"""
     return sorted(map(tuple, execute(project, query)))
 
 
@@ -93,6 +94,13 @@ def test_an_unreadable_file_is_set_aside_with_an_incident(make_project, drop, tm
         aside.unlink()
     assert has_work(project) and not land(project).refused
     assert ("raw.orders", "dataq:landing") not in unresolved(project)
+
+
+def test_a_table_that_an_asset_writes_takes_no_file(make_project, drop):
+    project = make_project(ZONE)
+    put(project, 0, 1)
+    drop("orders/a.csv", "id,amount\n1,1.5\n")
+    assert "written by something else" in land(project).refused[0] and rows(project) == [0]
 
 
 @pytest.mark.parametrize("before", ["publish", "record_arrival"])

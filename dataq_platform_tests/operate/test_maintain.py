@@ -57,7 +57,7 @@ def test_compaction_changes_no_snapshot_and_is_no_write(project):
     assert [str(rows(project, snapshot=write.id, columns="*")) for write in writes] == before
     assert str(rows(project, columns="*")) == before[0]
     assert execute(project, "SELECT count(*) FROM result") == results
-    with project.lake.reader() as connection:
+    with project.lake.writer() as connection:
         assert connection.execute("SELECT count(*) FROM raw.orders WHERE amount > 5").fetchall() == [(40,)]
     failing = unresolved(project)
     assert put(project, 70).total_rows == 80 and unresolved(project) == failing

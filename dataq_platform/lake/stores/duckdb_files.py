@@ -1,6 +1,7 @@
 """Files that only DuckDB can reach: those of a user's own backend with a URL for its base path."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +14,8 @@ from dataq_platform.lake.failures import one_line
 from dataq_platform.lake.names import literal
 from dataq_platform.lake.stores.protocol import Files, StoredFile
 
+_RENEW_SECONDS = 300
+
 
 class DuckDBFiles(Files):
     can_delete = False
@@ -20,6 +23,7 @@ class DuckDBFiles(Files):
     def __init__(self, base_path: str, configure: Callable[[duckdb.DuckDBPyConnection], None]) -> None:
         self.base_path = base_path.rstrip("/") + "/"
         self._configure = configure
+        self._database: tuple[float, duckdb.DuckDBPyConnection] | None = None
 
     def put(self, key: str, content: bytes) -> None:
         target = literal(self.base_path + self._inside(key))
@@ -55,8 +59,13 @@ class DuckDBFiles(Files):
 
     def _run(self, verb: str, key: str, statement: str, value: object) -> Any:
         try:
-            with connect() as connection:
-                self._configure(connection)
+            if self._database is None or time.monotonic() - self._database[0] > _RENEW_SECONDS:
+                database = connect()
+                self._configure(database)
+                # Else a file that was rewritten within the second could be read as it was.
+                database.execute("SET enable_external_file_cache = false")
+                self._database = (time.monotonic(), database)
+            with self._database[1].cursor() as connection:
                 return connection.execute(statement, [value]).fetchall()
         except duckdb.Error as error:
             raise UnavailableError(f"Cannot {verb} {self.base_path}{key}: {one_line(error)}") from None

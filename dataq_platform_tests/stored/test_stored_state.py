@@ -1,0 +1,49 @@
+"""What each release stored must open in every later one. `make.py` adds a release."""
+
+import json
+import shutil
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from dataq_platform.actions.land import land
+from dataq_platform.actions.maintain_lake import maintain_lake
+from dataq_platform.actions.project import Project
+from dataq_platform.actions.rejected_batches import publish_batch
+from dataq_platform.actions.run_suite import run_suite
+from dataq_platform.actions.verify_lake import verify_lake
+from dataq_platform.lake.names import TableName
+from dataq_platform.state.dump import SCHEMAS
+from dataq_platform_tests.operate.lakes import rows
+from dataq_platform_tests.stored.make import observe
+from dataq_platform_tests.support import add, incidents
+
+STORED = sorted(Path(__file__).parent.glob("[0-9]*/"))
+
+
+def test_there_is_one():
+    assert STORED
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda folder: folder.name)
+def test_it_opens_as_it_was_and_work_goes_on(stored, database_url, tmp_path, monkeypatch):
+    shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
+    with psycopg.connect(database_url) as db:
+        db.execute(f"DROP SCHEMA {', '.join(SCHEMAS)} CASCADE")
+        db.execute((stored / "database.sql").read_text())
+    monkeypatch.setenv("DATAQ_DATABASE_URL", database_url)
+    project = Project(tmp_path / "dataq.yaml")
+
+    expected, found = json.loads((stored / "expected.json").read_text()), observe(project)
+    assert {name: found[name] for name in expected} == expected
+    assert verify_lake(project, deep=True).drift == []
+
+    (tmp_path / "inbox/orders/3.csv").write_text("id,amount\n3,1.5\n")
+    assert land(project).files == 1 and rows(project) == [1, 2, 3]
+    publish_batch(project, 1, "ana")
+    assert rows(project, TableName("curated", "totals"), columns="total") == [-1]
+    add(project, *run_suite(project, project.config.suites[0], run_id="later"))
+    assert {each.id: each.occurrences for each in incidents(project)}[1] == 2
+    assert maintain_lake(project, "ana").problems == [] and verify_lake(project, deep=True).drift == []
+    project.database.close()
