@@ -182,13 +182,16 @@ def age(project, count):
     (file,) = history.data_files(project.lake, TableName("main", "small"), last.id, only_new=True)
     for number in range(1, count + 1):
         os.link(file.path, Path(file.path).with_name(f"{number}-{Path(file.path).name}"))
-    new = int(last.mode == "replace")  # A replace makes a table, with columns and statistics of its own.
-    ended = f"CASE WHEN {new} = 1 AND n < {count} THEN {last.id} + n + 1 END"
+    replaces = last.mode == "replace"
+    ended = f"CASE WHEN {replaces} AND n < {count} THEN {last.id} + n + 1 END"
     with project.database.connection() as db, db.transaction():
         db.execute("SET LOCAL search_path = dataq_lake, dataq")
         (table,) = db.execute(
             f"SELECT table_id FROM ducklake_data_file WHERE data_file_id = {file.id}"
         ).fetchone()
+        # If the write made a table, with columns and statistics of its own, so does each copy.
+        made = f"SELECT count(*) FROM ducklake_table WHERE table_id = {table} AND begin_snapshot = {last.id}"
+        (new,) = db.execute(made).fetchone()
 
         def repeat(name, where, **values):
             columns = [column.name for column in db.execute(f"SELECT * FROM {name} LIMIT 0").description]
@@ -221,8 +224,12 @@ def age(project, count):
         moved = {"path": "n || '-' || path", "row_id_start": f"row_id_start + n * {file.rows * (1 - new)}"}
         repeat("ducklake_data_file", f"data_file_id = {file.id}", **moved)
         repeat("ducklake_file_column_stats", f"data_file_id = {file.id}")
-        for name in ("table", "column", "data_file") if new else ():
+        for name in ("table", "column") if new else ():
             db.execute(f"UPDATE ducklake_{name} SET end_snapshot = {last.id + 1} WHERE {own}")
+        if replaces:
+            db.execute(
+                f"UPDATE ducklake_data_file SET end_snapshot = {last.id + 1} WHERE data_file_id = {file.id}"
+            )
         db.execute("ANALYZE")
 
 

@@ -68,9 +68,8 @@ def staged(
         _make(folder)
         path = str(folder / f"{uuid.uuid4().hex}.parquet")
         rows = connection.execute(f"COPY ({plan.rows}) TO {literal(path)} (FORMAT parquet)").fetchall()[0][0]
-        schema = tuple((column.name, str(column.type)) for column in plan.columns)
         old = tuple(c.name for c in plan.columns if plan.keeps_rows and c.stored is not None)
-        yield Batch(change, path, schema, rows, base, old)
+        yield Batch(change, path, plan.schema, rows, base, old)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -67,7 +67,7 @@ def add(lake: Lake, connection: DuckDBPyConnection, change: Change, plan: Plan, 
     table = change.table
     if change.partition:  # Reading the rows is what refuses one from another partition.
         connection.execute(f"SELECT count(*) FROM ({plan.rows})").fetchall()
-    folder = history.folder(lake, table, kept=plan.keeps_rows).removeprefix(lake.base_path)
+    folder = history.folder(lake, table, kept=plan.keeps_table).removeprefix(lake.base_path)
     with _stored(files_of(lake.storage), folder, frame) as keys:
         make_room(connection, change, plan)
         for key in keys:
@@ -121,8 +121,11 @@ def _put(files: Files, key: str, content: bytes) -> None:
 
 def _encoded(part: "pl.DataFrame") -> bytes:
     import polars as pl
+    import polars.selectors as cs
 
-    part = part.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
+    part = part.with_columns(
+        (cs.categorical() | cs.enum()).cast(pl.String), cs.datetime(time_zone="*").dt.convert_time_zone("UTC")
+    )
     buffer = io.BytesIO()
     part.write_parquet(buffer, compression="zstd", compression_level=1, row_group_size=GROUP_ROWS)
     # Polars leaves NaN out of a row group's bounds, and DuckDB would skip the group for `x > 5`.

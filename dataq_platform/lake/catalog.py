@@ -52,6 +52,7 @@ DROP TRIGGER IF EXISTS stay_unbounded ON dataq_lake.ducklake_table_column_stats;
 CREATE TRIGGER stay_unbounded BEFORE INSERT OR UPDATE ON dataq_lake.ducklake_table_column_stats
     FOR EACH ROW EXECUTE FUNCTION dataq_lake.stay_unbounded();
 CREATE INDEX IF NOT EXISTS files_by_table ON dataq_lake.ducklake_data_file (table_id, begin_snapshot);
+CREATE INDEX IF NOT EXISTS files_by_end ON dataq_lake.ducklake_data_file (table_id, end_snapshot);
 CREATE INDEX IF NOT EXISTS deletes_by_file ON dataq_lake.ducklake_delete_file (data_file_id);
 CREATE INDEX IF NOT EXISTS statistics_by_file ON dataq_lake.ducklake_file_column_stats (data_file_id);
 CREATE INDEX IF NOT EXISTS columns_by_table ON dataq_lake.ducklake_column (table_id, column_id);

@@ -8,7 +8,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from dataq_platform.errors import InputError, did_you_mean
 from dataq_platform.lake.incoming import Incoming
-from dataq_platform.lake.names import TableName, fold, literal, quote
+from dataq_platform.lake.names import Schema, TableName, fold, literal, quote
 from dataq_platform.lake.partition import KEY_COLUMN, Partition
 from dataq_platform.lake.schema import WAY_OUT, Column, clash, plan_columns, storable
 
@@ -35,7 +35,13 @@ class Plan:
     rows: str
     """The query of the new rows in the table's types. It can be run once, and refuses a row at fault."""
     keeps_rows: bool
+    """Whether any stored row may outlive the write."""
+    keeps_table: bool
     """Whether the stored table is changed, rather than a new one made."""
+
+    @property
+    def schema(self) -> Schema:
+        return tuple((column.name, str(column.type)) for column in self.columns)
 
 
 def plan_change(connection: DuckDBPyConnection, change: Change, incoming: Incoming, *, exists: bool) -> Plan:
@@ -47,7 +53,7 @@ def plan_change(connection: DuckDBPyConnection, change: Change, incoming: Incomi
     columns = plan_columns(stored, incoming.types, lambda condition: _any(connection, target, condition))
     rows = f"SELECT {', '.join(map(_converted, columns))} FROM {incoming.sql}"
     if change.partition:
-        scope = change.partition.condition(_types(columns)).sql("duckdb")
+        scope = change.partition.condition({c.name: str(c.type) for c in columns}).sql("duckdb")
         rows = f"FROM ({rows}) WHERE CASE WHEN {scope} THEN true ELSE {_stray(change.partition)} END"
     if change.mode == "merge" or (exists and incoming.reads_target):
         # A merge reads its rows twice, and SQL that reads the table must see it as it was:
@@ -56,7 +62,8 @@ def plan_change(connection: DuckDBPyConnection, change: Change, incoming: Incomi
         rows = f"FROM {_STAGED}"
     if change.mode == "merge":
         _check_key(connection, change.key, columns)
-    return Plan(columns, rows, exists and not change.is_whole)
+    keeps = exists and not change.is_whole
+    return Plan(columns, rows, keeps_rows=keeps, keeps_table=keeps)
 
 
 def apply(connection: DuckDBPyConnection, change: Change, plan: Plan) -> int:
@@ -68,12 +75,15 @@ def apply(connection: DuckDBPyConnection, change: Change, plan: Plan) -> int:
 def make_room(connection: DuckDBPyConnection, change: Change, plan: Plan) -> None:
     """Give the table its new columns, and take out the rows that the write replaces."""
     target = change.table.sql()
-    if not plan.keeps_rows:
+    if not plan.keeps_table:
         # Unlike DELETE this scans nothing, and works when an old file is lost. Old snapshots stay readable.
         _create(connection, target, plan.columns)
         return
+    if not plan.keeps_rows:
+        connection.execute(f"DELETE FROM {target}")
+        return
     _evolve(connection, target, plan.columns)
-    if condition := replaced(change, _types(plan.columns), _STAGED):
+    if condition := replaced(change, dict(plan.schema), _STAGED):
         connection.execute(f"DELETE FROM {target} AS old WHERE {condition}")
 
 
@@ -84,10 +94,6 @@ def replaced(change: Change, types: Mapping[str, str], new_rows: str) -> str | N
         same = " AND ".join(f"old.{quote(name)} = new.{quote(name)}" for name in change.key)
         tests.append(f"EXISTS (FROM {new_rows} AS new WHERE {same})")
     return " AND ".join(f"({test})" for test in tests) or None
-
-
-def _types(columns: Sequence[Column]) -> dict[str, str]:
-    return {column.name: str(column.type) for column in columns}
 
 
 def _insert(connection: DuckDBPyConnection, target: str, rows: str) -> int:

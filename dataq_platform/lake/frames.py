@@ -1,8 +1,10 @@
 """What an asset returns, as a stream of Arrow batches whose types the lake stores faithfully."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, cast
 
 import duckdb
 import pyarrow as pa
@@ -12,6 +14,8 @@ from dataq_platform.lake.schema import check_names, storable, unstorable
 
 _BATCH_ROWS = 122_880
 _MAX_DIGITS = 38
+_PIECE_ROWS = 15_360
+_CHOSEN_SIZE = {"POLARS_IDEAL_MORSEL_SIZE", "POLARS_STREAMING_CHUNK_SIZE"}
 
 
 class Batches:
@@ -36,6 +40,14 @@ class Batches:
         except Exception as error:  # A lazy frame runs its owner's code; the writer raises this again.
             self.failure = error
             raise
+
+
+def in_small_pieces(data: object) -> AbstractContextManager[object]:
+    """Polars queues dozens of pieces for a slower reader, which at its own size take hundreds of megabytes."""
+    polars = sys.modules.get("polars")
+    if polars and isinstance(data, polars.LazyFrame) and not _CHOSEN_SIZE & os.environ.keys():
+        return cast(AbstractContextManager[object], polars.Config(streaming_chunk_size=_PIECE_ROWS))
+    return nullcontext()
 
 
 def _arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:

@@ -117,6 +117,13 @@ def row_count(lake: Catalog, table: TableName) -> int:
     return int(_rows(lake, query, table=_table(lake, table, None).table_id)[0].live)
 
 
+def file_count(lake: Catalog, table: TableName) -> int:
+    query = """
+        SELECT count(*) AS live FROM dataq_lake.ducklake_data_file
+        WHERE table_id = %(table)s AND end_snapshot IS NULL"""
+    return int(_rows(lake, query, table=_table(lake, table, None).table_id)[0].live)
+
+
 def has_snapshot(lake: Catalog, snapshot: int) -> bool:
     return bool(
         _rows(lake, "SELECT 1 FROM dataq_lake.ducklake_snapshot WHERE snapshot_id = %(at)s", snapshot)

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection, sqltypes
 from duckdb.sqltypes import DuckDBPyType
 
 from dataq_platform.errors import InputError
-from dataq_platform.lake.frames import Batches
+from dataq_platform.lake.frames import Batches, in_small_pieces
 from dataq_platform.lake.guard import names_table, nodes, parse_query
 from dataq_platform.lake.names import TableName, fold, literal, quote
 from dataq_platform.lake.partition import KEY_COLUMN, Partition
@@ -47,7 +47,8 @@ def open_incoming(
     try:
         source = "temp.main.dataq_incoming"
         types = _types(connection, f"FROM {source}")
-        yield _keyed(Incoming(source, types, False), partition)
+        with in_small_pieces(data):
+            yield _keyed(Incoming(source, types, False), partition)
     except duckdb.Error:
         if batches.failure:
             raise batches.failure from None

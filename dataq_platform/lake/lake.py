@@ -5,7 +5,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -71,7 +71,12 @@ class Lake:
     def writer(self) -> Iterator[DuckDBPyConnection]:
         """Lend a connection that can change the lake. Closing it rolls back what was not committed."""
         with self._cursor(read_only=False) as connection:
-            yield connection
+            try:
+                yield connection
+            finally:
+                # Left to `close`, a rollback that cannot reach Postgres would abort the whole process.
+                with suppress(duckdb.Error):
+                    connection.rollback()
 
     def lasting_reader(self) -> DuckDBPyConnection:
         """Return this thread's own reader. Relations can be joined only if they share a connection."""

@@ -18,6 +18,7 @@ from dataq_platform.lake.names import Schema, TableName, fold, literal, quote
 from dataq_platform.lake.partition import Partition
 
 MODES = ("replace", "append", "merge")
+_SMALL_ROWS, _SMALL_FILES = 200_000, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +83,8 @@ def write(
             previous = _schema(connection, table) if exists else None
             with open_incoming(connection, data, table, partition) as incoming:
                 plan = plan_change(connection, change, incoming, exists=exists)
+                if change.is_whole and plan.schema == previous and _is_quickly_emptied(lake, table):
+                    plan = replace(plan, keeps_table=True)
                 if audit:
                     with staged(lake, connection, change, plan, before) as batch:
                         audit(batch)
@@ -100,6 +103,22 @@ def write(
             total = history.row_count(lake, table) if plan.keeps_rows else rows
     sql = data if isinstance(data, str) else None
     return Written(table, own[0].id if own else before, rows, total, schema, previous, partition, mode, sql)
+
+
+def _is_quickly_emptied(lake: Lake, table: TableName) -> bool:
+    """Each table ever made slows the loading of the catalog, so a small one is emptied and filled again."""
+    # Emptying an empty table would leave no snapshot of the write.
+    if (
+        not 0 < history.row_count(lake, table) <= _SMALL_ROWS
+        or history.file_count(lake, table) > _SMALL_FILES
+    ):
+        return False
+    try:  # On another connection, since a lost file would abort the write's transaction.
+        with lake.writer() as connection:
+            connection.execute(f"SELECT sum(rowid) FROM {table.sql()}").fetchall()
+    except duckdb.Error:
+        return False
+    return True
 
 
 def _stamp(

@@ -138,3 +138,44 @@ def test_only_the_named_columns_lose_their_bounds():
     statistics = [group.column(at).statistics for at in range(20)]
     assert [at for at, each in enumerate(statistics) if not each.has_min_max] == [1, 19]
     assert {each.null_count for each in statistics} == {1}
+
+
+def test_a_small_replace_keeps_the_table_and_forgets_the_old_bounds(project, lake):
+    def ask(query):
+        with lake.reader() as connection:
+            return connection.execute(query.format(T.sql())).fetchall()
+
+    first = write(lake, T, pl.DataFrame({"a": [1, None, 100]}), run_id="run")
+    for values in ([5, 6], [7, 8, 9]):
+        assert write(lake, T, pl.DataFrame({"a": values}), run_id="run").total_rows == len(values)
+        assert ask("SELECT min(a), max(a), count(*) FROM {}") == [(values[0], values[-1], len(values))]
+    assert execute(project, "SELECT count(*) FROM dataq_lake.ducklake_table")[0][0] == 1
+    assert read(lake, T, snapshot=first.snapshot)["a"].to_list() == [1, None, 100]
+    with lake.writer() as connection:
+        connection.execute("CALL ducklake_expire_snapshots('lake', older_than => now())")
+    lake.close()
+    assert ask("SELECT min(a), max(a), count(*) FROM {}") == [(7, 9, 3)]
+    for damage in (Path.unlink, lambda path: path.write_bytes(b"\0" * path.stat().st_size)):
+        write(lake, T, pl.DataFrame({"a": [1]}), run_id="run")
+        assert ask("FROM {}") == [(1,)]
+        damage(Path(history.data_files(lake, T)[0].path))
+        write(lake, T, pl.DataFrame({"a": [2]}), run_id="run")
+        assert ask("FROM {}") == [(2,)]
+
+
+def test_adopted_files_are_widened_merged_into_and_compacted(lake):
+    at = pl.Series([datetime(2020, 6, 1, tzinfo=UTC)] * 3).dt.convert_time_zone("Europe/Paris")
+    frame = pl.DataFrame(
+        {"^id.*$": pl.Series([1, 2, 3], dtype=pl.Int32), "x": [1.0, math.nan, 2.0], "at": at}
+    )
+    for _ in range(2):
+        write(lake, T, frame, mode="append", run_id="run")
+    with lake.writer() as connection:
+        connection.execute("CALL ducklake_merge_adjacent_files('lake')")
+    assert len(history.data_files(lake, T)) == 1
+    write(lake, T, frame, mode="append", run_id="run")
+    wider = pl.DataFrame({"^id.*$": [1, 2**40], "x": [9.0, 0.0], "at": at[:2]})
+    assert write(lake, T, wider, mode="merge", key=["^id.*$"], run_id="run").total_rows == 8
+    with lake.reader() as connection:
+        query = f'SELECT count(*), sum("^id.*$"), epoch(max("at")) FROM {T.sql()} WHERE x > 5'
+        assert connection.execute(query).fetchall() == [(4, 7, at[0].timestamp())]
