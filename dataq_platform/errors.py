@@ -28,6 +28,22 @@ class ConflictError(InputError):
     """The request is sound, but the thing is in a state that forbids it."""
 
 
+class ForbiddenError(InputError):
+    """The person may see the thing, and may not do this to it."""
+
+
+class NotSignedInError(InputError):
+    """The credential is missing, wrong or no longer valid."""
+
+
+class ThrottledError(InputError):
+    """There were too many attempts."""
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 def did_you_mean(word: str, candidates: Iterable[str], cutoff: float = 0.6) -> str:
     """Return ` Did you mean "x"?` for the nearest candidate, or nothing when none is near."""
     spellings = {candidate.casefold(): candidate for candidate in candidates}

@@ -6,15 +6,14 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dataq_platform.actions.dagster_home import dagster_environment, workspace_file
 from dataq_platform.actions.project import Project
-from dataq_platform.alerts.links import SERVED_AT
+from dataq_platform.alerts.links import note_served
 from dataq_platform.errors import UnavailableError
-from dataq_platform.state.bookmarks import write_bookmark
 
 _HOST = "127.0.0.1"
 _PATIENCE = 30
@@ -36,32 +35,41 @@ def require_free(port: int) -> None:
             ) from None
 
 
-def serve_dagster(project: Project, port: int, ready: Callable[[str, Path], None]) -> None:
-    """Run until interrupted, and leave no process behind."""
+def stop_on_signals() -> None:
+    """Make each way of asking a process to end raise `KeyboardInterrupt`."""
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+
+
+@contextmanager
+def only_one(project: Project) -> Iterator[None]:
     with project.database.lock("up", wait=False) as ours:
         if not ours:
             raise UnavailableError("`dataq up` is already running for this project.")
-        url, log = f"http://{_HOST}:{port}", project.state_dir / "dagster.log"
-        with project.database.connection() as db:
-            write_bookmark(db, SERVED_AT, {"dagster": url})
-        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(stop, signal.default_int_handler)
-        dagster = _start(project, port, log)
-        # If this process is killed outright, the pipe closes and the shell stops Dagster.
-        watch = ["sh", "-c", 'read _; kill -INT "$0"', str(dagster.pid)]
-        lifeline = subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True)
-        try:
-            while dagster.poll() is None and not _answers(port):
-                time.sleep(0.2)
-            if dagster.poll() is None:
-                ready(url, log)
-            dagster.wait()
-            raise UnavailableError(f"Dagster stopped by itself. See {log}.")
-        except KeyboardInterrupt:
-            pass
-        finally:
-            _stop(dagster)
-            lifeline.kill()
+        yield
+
+
+def serve_dagster(project: Project, port: int, ready: Callable[[str, Path], None]) -> None:
+    """Run until interrupted, and leave no process behind."""
+    url, log = f"http://{_HOST}:{port}", project.state_dir / "dagster.log"
+    with project.database.connection() as db:
+        note_served(db, dagster=url)
+    dagster = _start(project, port, log)
+    # If this process is killed outright, the pipe closes and the shell stops Dagster.
+    watch = ["sh", "-c", 'read _; kill -INT "$0"', str(dagster.pid)]
+    lifeline = subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True)
+    try:
+        while dagster.poll() is None and not _answers(port):
+            time.sleep(0.2)
+        if dagster.poll() is None:
+            ready(url, log)
+        dagster.wait()
+        raise UnavailableError(f"Dagster stopped by itself. See {log}.")
+    except KeyboardInterrupt:
+        pass
+    finally:
+        _stop(dagster)
+        lifeline.kill()
 
 
 def _start(project: Project, port: int, log: Path) -> subprocess.Popen[bytes]:

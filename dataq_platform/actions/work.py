@@ -40,9 +40,15 @@ def comment(project: Project, incident_id: int, actor: str, text: str) -> Incide
 
 
 def resolve(
-    project: Project, incident_id: int, actor: str, reason: str = "fixed", note: str = ""
+    project: Project,
+    incident_id: int,
+    actor: str,
+    reason: str = "fixed",
+    note: str = "",
+    *,
+    send: bool = True,
 ) -> Incident:
-    """Resolve for one of `REASONS`, spelled with a space, hyphen or underscore."""
+    """Resolve for one of `REASONS`, spelled with a space, hyphen or underscore, and `send` the alert."""
     resolution = reason.strip().lower().replace(" ", "_").replace("-", "_")
     if resolution not in REASONS:
         raise InputError(
@@ -59,7 +65,8 @@ def resolve(
             accept_new_normal(db, incident.asset, incident.check)
 
     incident = _change(project, incident_id, change)
-    deliver(project)
+    if send:
+        deliver(project)
     return incident
 
 

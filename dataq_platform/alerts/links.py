@@ -1,31 +1,43 @@
-"""Where an alert's links lead."""
+"""Where links to the web app and to Dagster lead."""
 
 from dataclasses import dataclass
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
+from dataq_platform.catalog.identity import AssetId
 from dataq_platform.config.project import Config
-from dataq_platform.state.bookmarks import read_bookmark
+from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.database import Connection
 
 DEFAULT_DAGSTER = "http://127.0.0.1:3000"
-SERVED_AT = "served_at"
-"""The bookmark in which `dataq up` leaves its addresses."""
+DEFAULT_WEB = "http://127.0.0.1:8080"
+_SERVED_AT = "served_at"
 
 
 @dataclass(frozen=True)
 class Links:
+    web: str
     dagster: str
 
-    def incident(self, dagster_key: str | None) -> str:
-        """Return the page of the asset's checks, or if Dagster does not know it, that of all incidents."""
-        key = quote(dagster_key or "dataq/incidents")
-        return f"{self.dagster}/assets/{key}" + ("?view=checks" if dagster_key else "")
+    def incident(self, incident_id: int) -> str:
+        return f"{self.web}/incidents/{incident_id}"
+
+    def asset(self, asset: AssetId) -> str:
+        return f"{self.web}/find?{urlencode({'asset': str(asset)})}"
+
+    def dagster_asset(self, key: str) -> str:
+        return f"{self.dagster}/assets/{quote(key)}"
 
     def run(self, run_id: str) -> str:
         return f"{self.dagster}/runs/{quote(run_id, safe='')}"
 
 
 def load_links(db: Connection, config: Config) -> Links:
-    served = read_bookmark(db, SERVED_AT) or {}
+    """Take the addresses from the config, else from where they were last served."""
+    served = read_bookmark(db, _SERVED_AT) or {}
     dagster = config.dagster.url or served.get("dagster") or DEFAULT_DAGSTER
-    return Links(dagster.rstrip("/"))
+    return Links(config.web.url or served.get("web") or DEFAULT_WEB, dagster.rstrip("/"))
+
+
+def note_served(db: Connection, **urls: str) -> None:
+    """Keep the `web` or `dagster` address, for the processes that write links."""
+    write_bookmark(db, _SERVED_AT, (read_bookmark(db, _SERVED_AT) or {}) | urls)

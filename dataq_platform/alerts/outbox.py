@@ -1,20 +1,20 @@
 """Alerts on their way: one row for each alert and channel, kept until it is sent."""
 
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dataq_platform.alerts.alert import Alert, build_alert
 from dataq_platform.alerts.grouping import Knowledge, Planned, Told, plan
 from dataq_platform.alerts.links import Links, load_links
 from dataq_platform.alerts.notices import Awaited, add_reminders, is_flapping, take_ready
 from dataq_platform.alerts.routing import route
-from dataq_platform.catalog.lookup import load_assets
 from dataq_platform.config.project import Config
 from dataq_platform.incidents.store import select_incidents
 from dataq_platform.results.history import load_result
 from dataq_platform.results.status import Status
 from dataq_platform.state.bulk import as_json
 from dataq_platform.state.database import Connection, scalar
+from dataq_platform.state.pages import Page, page_of, read_cursor
 
 GIVE_UP_AFTER = timedelta(days=3)
 
@@ -89,7 +89,7 @@ def _compose(db: Connection, config: Config, links: Links, planned: Planned) -> 
         "opened" if planned.event in ("reminder", "persists") else planned.event,
         lead,
         planned.related,
-        url=links.incident(load_assets(db, [lead.group_id])[lead.group_id].dagster_key),
+        url=links.incident(lead.id),
         run_url=run_id and links.run(run_id),
         include_values=config.channels[planned.channel].include_values,
         note=note,
@@ -136,6 +136,15 @@ def mark_failed(db: Connection, delivery: Delivery, error: str, wait: timedelta 
 
 def undelivered(db: Connection) -> list[Delivery]:
     return [Delivery(*row) for row in db.execute(f"{_DELIVERIES} WHERE state <> 'sent' ORDER BY id")]
+
+
+def undelivered_page(db: Connection, *, cursor: str | None, limit: int) -> Page[dict[str, Any]]:
+    rows = db.execute(
+        """SELECT id, channel, incident_id AS incident, alert ->> 'event' AS event, state, attempts, created_at,
+               due_at, error FROM delivery WHERE state <> 'sent' AND id > %s ORDER BY id LIMIT %s""",
+        [*(read_cursor(cursor, int) or [0]), limit + 1],
+    )
+    return page_of([row._asdict() for row in rows], limit, lambda row: [row["id"]])
 
 
 def requeue(db: Connection) -> int:

@@ -91,3 +91,14 @@ def columns_of(db: Connection, group_id: int) -> list[tuple[str, str | None]]:
     """Return the names and types that a source gave most recently."""
     query = "SELECT columns FROM asset WHERE group_id = %s AND columns IS NOT NULL ORDER BY last_seen DESC LIMIT 1"
     return [(name, type_) for name, type_ in scalar(db, query, [group_id]) or []]
+
+
+def load_asset(db: Connection, asset_id: int) -> Asset:
+    """Take the id of any spelling, so that an address outlives a later alias."""
+    row = db.execute(
+        f"SELECT {ASSET_COLUMNS} FROM asset a JOIN asset_group g ON g.id = a.group_id WHERE a.id = %s",
+        [asset_id if 0 < asset_id < 2**63 else 0],
+    ).fetchone()
+    if row is None:
+        raise NotFoundError(f"There is no asset {asset_id}.")
+    return Asset(*row)

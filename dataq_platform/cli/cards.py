@@ -1,7 +1,6 @@
 """Incidents and evidence cards on a terminal."""
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
 from textwrap import shorten
 from typing import Any
 
@@ -11,11 +10,10 @@ from rich.text import Text
 from dataq_platform.cli.output import console, print_trimmed, say, status_text, text
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import Entry
-from dataq_platform.results.times import now
+from dataq_platform.incidents.wording import change_in_words, number, run_in_words, state, unavailable
 
 _BARS = "▁▂▃▄▅▆▇█"
 _LISTED = 6
-_LATE = 900
 
 
 def print_incidents(incidents: Sequence[Incident], empty: str) -> None:
@@ -39,16 +37,8 @@ def print_incidents(incidents: Sequence[Incident], empty: str) -> None:
         detail += [f"partitions: {_some(i.partitions, 3)}" if i.partitions else None]
         for line in filter(None, detail if i.caused_by not in shown else []):
             what += text(f"\n{shorten(line, 300, placeholder='…')}", "dim")
-        table.add_row(str(i.id), status_text(i.severity), _state(i), str(i.occurrences), what)
+        table.add_row(str(i.id), status_text(i.severity), state(i), str(i.occurrences), what)
     print_trimmed(table)
-
-
-def _state(incident: Incident) -> str:
-    if incident.status != "resolved" and incident.recovered:
-        return "recovered"
-    if incident.status != "resolved" and incident.snoozed_until and incident.snoozed_until > now():
-        return "snoozed"
-    return "acked" if incident.status == "acknowledged" else incident.status
 
 
 def print_card(incident: Incident, card: Mapping[str, Any] | None, entries: Sequence[Entry]) -> None:
@@ -56,7 +46,7 @@ def print_card(incident: Incident, card: Mapping[str, Any] | None, entries: Sequ
     facts = [
         incident.status
         + (f" as {incident.resolution}" if incident.resolution else ", recovered" * incident.recovered),
-        _state(incident) == "snoozed" and f"snoozed until {incident.snoozed_until:%Y-%m-%d %H:%M} UTC",
+        state(incident) == "snoozed" and f"snoozed until {incident.snoozed_until:%Y-%m-%d %H:%M} UTC",
         f"seen {incident.occurrences}×",
         f"owner {incident.owner}" if incident.owner else "no owner",
         incident.assignee and f"assigned to {incident.assignee}",
@@ -90,8 +80,8 @@ def _sections(card: Mapping[str, Any]) -> dict[str, list[str]]:
             f"{s['column']} = {s['value']}: {s['share']:.0%} of failing rows, {s['share_of_rows']:.0%} of all"
             for s in card["segments"]
         ],
-        "Changed": _capped([_change(change) for change in card["profile_diff"]]),
-        "Last runs": _capped([_run(run) for run in card["upstream_runs"]]),
+        "Changed": _capped([change_in_words(change) for change in card["profile_diff"]]),
+        "Last runs": _capped([run_in_words(run) for run in card["upstream_runs"]]),
         "Siblings": _capped([f"{s['status']:<5} {s['check']}" for s in card["siblings"]]),
         "Downstream": _capped(
             [
@@ -100,15 +90,8 @@ def _sections(card: Mapping[str, Any]) -> dict[str, list[str]]:
             ]
         ),
         "Earlier": [f"incidents {_some(card['recurrence'], 10)}"] * bool(card["recurrence"]),
-        "Not known": _unavailable(card["unavailable"]),
+        "Not known": unavailable(card["unavailable"]),
     }
-
-
-def _unavailable(reasons: Mapping[str, str]) -> list[str]:
-    return [
-        f"{', '.join(part.replace('_', ' ') for part in reasons if reasons[part] == why)}: {why}"
-        for why in dict.fromkeys(reasons.values())
-    ]
 
 
 def _trend(trend: Mapping[str, Any], thresholds: Mapping[str, float]) -> list[str]:
@@ -120,52 +103,10 @@ def _trend(trend: Mapping[str, Any], thresholds: Mapping[str, float]) -> list[st
         _BARS[round((v / 2 - low / 2) / (high / 2 - low / 2) * 7) if high > low else 0] for v in values
     )
     limits = "".join(
-        f", {tier} at {_number(limit)}" for tier, limit in sorted(thresholds.items(), key=lambda t: t[1])
+        f", {tier} at {number(limit)}" for tier, limit in sorted(thresholds.items(), key=lambda t: t[1])
     )
     shape = "" if trend["shape"] == "unknown" else f"{trend['shape']}; "
-    return [f"{bars}  {shape}{_number(low)} to {_number(high)}{limits}"]
-
-
-def _change(change: Mapping[str, Any]) -> str:
-    kind, before, after = change["change"], change["before"], change["after"]
-    name = " ".join(filter(None, [change["column"], kind.replace("_", " ")]))
-    if kind.endswith("_values"):
-        return f"{name}: {', '.join(before or after)}"
-    if kind == "null_share":
-        return f"{name}: {before:.1%} → {after:.1%}"
-    sides = (
-        " to ".join(map(_number, side)) if isinstance(side, list) else _number(side)
-        for side in (before, after)
-    )
-    return f"{name}: {' → '.join(sides)}"
-
-
-def _run(run: Mapping[str, Any]) -> str:
-    took = run["seconds"] is not None and f" in {span(run['seconds'])}"
-    remarks = [
-        run["usual_seconds"] is not None and f"usually {span(run['usual_seconds'])}",
-        (run["late_seconds"] or 0) >= _LATE and f"{span(run['late_seconds'])} late",
-        run["code_changed"] and "code changed",
-        run["schema_changed"] and "schema changed",
-    ]
-    return f"{run['asset']['name']} {run['status']}{took or ''}" + "".join(f", {r}" for r in remarks if r)
-
-
-def span(seconds: float) -> str:
-    for unit, length in (
-        ("days", timedelta(days=1)),
-        ("h", timedelta(hours=1)),
-        ("min", timedelta(minutes=1)),
-    ):
-        if seconds >= 2 * length.total_seconds():
-            return f"{seconds / length.total_seconds():.0f} {unit}"
-    return f"{seconds:.1f} s"
-
-
-def _number(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
-    return "absent" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+    return [f"{bars}  {shape}{number(low)} to {number(high)}{limits}"]
 
 
 def _some(items: Sequence[object], most: int) -> str:

@@ -1,17 +1,16 @@
 """What every command prints with: JSON for programs, tables for people. Users' text is never markup."""
 
 import json
-import math
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, time
-from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from dataq_platform.plain import plain
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -31,29 +30,7 @@ def console(stderr: bool = False) -> "Console":
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(_plain(value), indent=2))
-
-
-def _plain(value: Any) -> Any:
-    match value:
-        case None | str() | int():
-            return value
-        case float():
-            return value if math.isfinite(value) else json.dumps(value)
-        case Decimal():
-            # As a number where that loses no digit.
-            return float(value) if Decimal(repr(float(value))) == value else str(value)
-        case datetime() if value.tzinfo:
-            return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
-        case date() | time():
-            return value.isoformat()
-        case bytes():
-            return value.hex()
-        case Mapping():
-            return {str(key): _plain(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_plain(item) for item in value]
-    return _plain(value.to_json()) if hasattr(value, "to_json") else str(value)
+    print(json.dumps(plain(value), indent=2))
 
 
 def text(value: object, style: str = "") -> "Text":

@@ -1,37 +1,60 @@
 """`dataq up` and `dataq down`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
+from dataq_platform.access.credentials import issue_link
+from dataq_platform.access.sign_in import first_admin
 from dataq_platform.actions.project import Project
-from dataq_platform.actions.serve import require_free, serve_dagster
+from dataq_platform.actions.serve import only_one, require_free, serve_dagster, stop_on_signals
+from dataq_platform.alerts.links import note_served
+from dataq_platform.cli.arguments import actor
 from dataq_platform.cli.output import note, say
 from dataq_platform.config.load import find_config
 from dataq_platform.state.cluster import PrivateCluster
 
 
 def up(
-    port: Annotated[int | None, typer.Option(min=1, max=65535, hidden=True)] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port of the web app, on loopback.")] = 8080,
     dagster_port: Annotated[
         int, typer.Option(min=1, max=65535, help="The port of Dagster's UI, on loopback.")
     ] = 3000,
 ) -> None:
-    """Run Dagster's UI and its daemon until Ctrl-C. The daemon runs the schedules, records results and alerts.
+    """Run the web app, Dagster's UI and its daemon until Ctrl-C. The daemon runs schedules and records results.
 
-    Example: dataq up --dagster-port 3001
+    Example: dataq up --port 8081 --dagster-port 3001
     """
-    project = Project()
-    require_free(dagster_port)
-    note("Starting Dagster")
-    from dataq_platform.defs.run import prepare
+    from dataq_platform.web.server import listen, serving, url_of
 
-    prepare(project)
-    serve_dagster(
-        project,
-        dagster_port,
-        lambda url, log: say(f"Dagster is at {url}\nIts log is {log}\nCtrl-C stops it."),
-    )
+    project = Project()
+    with only_one(project), listen("127.0.0.1", port) as listener:
+        require_free(dagster_port)
+        from dataq_platform.defs.run import prepare
+
+        prepare(project)
+        stop_on_signals()
+        with suppress(KeyboardInterrupt), serving(project, listener):
+            _welcome(project, url_of(listener))
+            note("Starting Dagster")
+            serve_dagster(
+                project,
+                dagster_port,
+                lambda url, log: say(f"Dagster is at {url}\nIts log is {log}\nCtrl-C stops both."),
+            )
+
+
+def _welcome(project: Project, listening_at: str) -> None:
+    url = project.config.web.url or listening_at
+    with project.database.connection() as db:
+        note_served(db, web=listening_at)
+        admin = first_admin(db)
+        link = admin and issue_link(db, admin, url)
+    say(f"DataQ is at {url}")
+    if admin:
+        project.audit("user.link", actor(), via="cli", user=admin.name)
+        print(f"This link signs you in as {admin.name}, once:\n{link}", flush=True)
 
 
 def down() -> None:

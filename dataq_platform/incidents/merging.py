@@ -6,6 +6,7 @@ from dataq_platform.catalog.groups import take_regrouped
 from dataq_platform.incidents.changes import resolve
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import select_incidents
+from dataq_platform.lineage.store import mark_linked
 from dataq_platform.results.health import refresh_health
 from dataq_platform.state.database import Connection
 
@@ -31,6 +32,7 @@ def follow_regrouping(db: Connection) -> None:
             [groups],
         )
     refresh_health(db, groups)
+    mark_linked(db, groups)
 
 
 def _merge(db: Connection, younger: Incident, into: Incident) -> None:

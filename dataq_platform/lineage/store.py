@@ -26,7 +26,7 @@ gone AS (
                 SELECT {_KEY} FROM edge
                 WHERE origin = w.origin AND scope = w.scope AND coalesce(seen_at <= w.as_of, true) OFFSET 0) e
             EXCEPT SELECT {_KEY} FROM said) old))
-    RETURNING upstream_column),
+    RETURNING upstream_column, upstream_id, downstream_id),
 kept AS (
     INSERT INTO edge ({_KEY}, note, influences, seen_at)
     SELECT {_KEY}, note, influences, coalesce(seen_at, now()) FROM said
@@ -34,9 +34,21 @@ kept AS (
         seen_at = greatest(excluded.seen_at, edge.seen_at),
         influences = CASE WHEN (edge.origin, edge.scope) IN (SELECT origin, scope FROM whole) THEN excluded.influences
             ELSE ARRAY(SELECT DISTINCT unnest(edge.influences || excluded.influences) ORDER BY 1) END
-    RETURNING upstream_column, xmax = 0 AS new)
+    RETURNING upstream_column, upstream_id, downstream_id, xmax = 0 AS new)
 SELECT (SELECT count(*) FROM kept WHERE new AND upstream_column = '') AS added,
-       (SELECT count(*) FROM gone WHERE upstream_column = '') AS removed
+       (SELECT count(*) FROM gone WHERE upstream_column = '') AS removed,
+       ARRAY(SELECT unnest(ARRAY[upstream_id, downstream_id]) FROM kept WHERE new AND upstream_column = ''
+             UNION SELECT unnest(ARRAY[upstream_id, downstream_id]) FROM gone WHERE upstream_column = '') AS ends
+"""
+_HAS_EDGE = """EXISTS (SELECT FROM (SELECT id FROM asset WHERE group_id = own.group_id OFFSET 0) a, LATERAL (
+    SELECT FROM edge WHERE {0}_id = a.id AND {0}_column = ''
+        AND (SELECT group_id FROM asset WHERE id = {1}_id) <> own.group_id LIMIT 1) e OFFSET 0)"""
+_MARK_LINKED = f"""
+UPDATE asset_group g SET linked = now.linked FROM (
+    SELECT group_id, {_HAS_EDGE.format("upstream", "downstream")}
+        OR {_HAS_EDGE.format("downstream", "upstream")} AS linked
+    FROM (SELECT DISTINCT group_id FROM asset WHERE id = ANY(%s::bigint[])) own OFFSET 0) now
+WHERE g.id = now.group_id AND g.linked <> now.linked
 """
 
 
@@ -60,7 +72,14 @@ def store_readings(db: Connection, readings: Sequence[Reading]) -> tuple[int, in
     said = as_json([row for scope in rows.values() for row in scope.values()])
     scopes = as_json([{"origin": o, "scope": s, "as_of": as_of} for (o, s), as_of in whole.items()])
     counts = db.execute(_RECONCILE, [said, scopes]).fetchall()[0]
+    mark_linked(db, counts.ends)
     return counts.added, counts.removed
+
+
+def mark_linked(db: Connection, asset_ids: Collection[int]) -> None:
+    """Note afresh whether these assets have an edge to another, which the catalog filters by."""
+    if asset_ids:
+        db.execute(_MARK_LINKED, [list(asset_ids)])
 
 
 def _add_rows(rows: _Rows, reading: Reading, stored: dict[AssetId, Stored]) -> None:
@@ -104,21 +123,22 @@ def edges_from(db: Connection, origin: str) -> list[Edge]:
 
 def list_edges(db: Connection, *, columns: bool = False, among: Collection[int] | None = None) -> list[Edge]:
     """Return the table edges or the column edges, with aliases applied; with `among`, those inside these groups."""
-    inside = (
-        ""
-        if among is None
-        else "AND u.group_id = ANY(%(ids)s::bigint[]) AND d.group_id = ANY(%(ids)s::bigint[])"
-    )
+    source, inside = "edge", ""
+    if among is not None:  # By index, so that the cost follows these groups and not the graph.
+        source = """unnest(%(ids)s::bigint[]) wanted(id),
+            LATERAL (SELECT id FROM asset WHERE group_id = wanted.id OFFSET 0) own,
+            LATERAL (SELECT * FROM edge WHERE upstream_id = own.id OFFSET 0) edge"""
+        inside = "AND d.group_id = ANY(%(ids)s::bigint[])"
     rows = db.execute(
         f"""SELECT ug.namespace un, ug.name u, dg.namespace dn, dg.name d, upstream_column, downstream_column, origin,
                 max(note), array_remove(array_agg(DISTINCT influence), NULL)
-            FROM edge LEFT JOIN unnest(influences) influence ON true
+            FROM {source} LEFT JOIN unnest(influences) influence ON true
             JOIN asset u ON u.id = upstream_id JOIN asset_group ug ON ug.id = u.group_id
             JOIN asset d ON d.id = downstream_id JOIN asset_group dg ON dg.id = d.group_id
             WHERE (upstream_column <> '') = %(columns)s
                 AND (ug.id, upstream_column) <> (dg.id, downstream_column) {inside}
             GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 2, 4, 1, 3, 5, 6, 7""",
-        {"columns": columns, "ids": list(among or ())},
+        {"columns": columns, "ids": list(set(among or ()))},
     )
     return [
         Edge(AssetId(un, u), AssetId(dn, d), (uc, dc) if columns else None, note, tuple(influences), origin)
@@ -127,12 +147,7 @@ def list_edges(db: Connection, *, columns: bool = False, among: Collection[int] 
 
 
 def groups_with_lineage(db: Connection) -> set[int]:
-    rows = db.execute(
-        """SELECT DISTINCT unnest(ARRAY[u.group_id, d.group_id]) AS id FROM edge
-           JOIN asset u ON u.id = upstream_id JOIN asset d ON d.id = downstream_id
-           WHERE upstream_column = '' AND u.group_id <> d.group_id"""
-    )
-    return {row.id for row in rows}
+    return {row.id for row in db.execute("SELECT id FROM asset_group WHERE linked")}
 
 
 def linked_columns(db: Connection, group_id: int) -> set[str]:

@@ -25,7 +25,7 @@ from dataq_platform.lineage.logs.query import WINDOW
 from dataq_platform.lineage.logs.store import origins_with_expired_edges
 from dataq_platform.lineage.openlineage.store import prune_events
 from dataq_platform.lineage.report import Report
-from dataq_platform.results.times import now
+from dataq_platform.results.times import iso, now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 
 _ATTEMPTS = 3
@@ -106,6 +106,8 @@ def _watched(project: Project, name: str) -> Iterator[None]:
         result = system_result(AssetId(f"dagster://{project.config.project}", name), "dataq:source", problem)
         with project.database.write() as db:
             record(db, project.config, worth_recording(db, [result]))
+            if problem is None:
+                write_bookmark(db, f"refreshed:{name}", iso(result.at))
 
     try:
         yield

@@ -79,15 +79,16 @@ def trend(history: Sequence[Result], opened_at: datetime, partition: str | None)
         "drift_began": began
         and {"at": iso(began.at), "partition": began.partition, "snapshot": began.details.get("snapshot")},
         "usual": median(before) if before else None,
-        "points": [
-            {
-                "at": iso(r.at),
-                "partition": r.partition,
-                "status": r.status.value,
-                "metric": r.metric,
-                "value": value(r),
-                "expected": r.details.get("expected"),
-            }
-            for r in results[:end][-POINTS:]
-        ],
+        "points": [point(result) for result in results[:end][-POINTS:]],
+    }
+
+
+def point(result: Result) -> dict[str, Any]:
+    return {
+        "at": iso(result.at),
+        "partition": result.partition,
+        "status": result.status.value,
+        "metric": result.metric,
+        "value": value(result),
+        "expected": result.details.get("expected"),
     }

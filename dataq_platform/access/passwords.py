@@ -1,0 +1,50 @@
+"""Passwords, kept as Argon2id hashes."""
+
+import secrets
+import threading
+from functools import cache
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from dataq_platform.access.rules import User
+from dataq_platform.access.users import USER_COLUMNS, as_user
+from dataq_platform.errors import InputError
+from dataq_platform.state.database import Connection
+
+SHORTEST, LONGEST = 10, 1000
+_hasher = PasswordHasher()
+_at_once = threading.Semaphore(2)  # Each hash takes 64 MiB.
+
+
+def require_sound(password: str) -> None:
+    if not SHORTEST <= len(password) <= LONGEST:
+        raise InputError(f"A password needs {SHORTEST} to {LONGEST:,} characters.")
+
+
+def set_password(db: Connection, user: User, password: str) -> None:
+    """Also end the user's sessions and links, since a new password often follows a leak."""
+    require_sound(password)
+    with _at_once:
+        hashed = _hasher.hash(password)
+    with db.transaction():
+        db.execute("UPDATE account SET password_hash = %s WHERE id = %s", [hashed, user.id])
+        db.execute("DELETE FROM credential WHERE account_id = %s AND kind <> 'token'", [user.id])
+
+
+def user_with_password(db: Connection, name: str, password: str) -> User | None:
+    """An unknown name takes as long as a wrong password."""
+    row = db.execute(
+        f"SELECT {USER_COLUMNS}, password_hash FROM account u WHERE lower(name) = lower(%s)", [name.strip()]
+    ).fetchone()
+    try:
+        with _at_once:
+            _hasher.verify((row and row.password_hash) or _decoy(), password[: LONGEST + 1])
+    except VerificationError:
+        return None
+    return as_user(row)
+
+
+@cache
+def _decoy() -> str:
+    return _hasher.hash(secrets.token_hex())

@@ -1,0 +1,55 @@
+"""The three ways to show who one is. Each returns the user, or refuses."""
+
+from dataq_platform.access import credentials, throttle
+from dataq_platform.access.oidc import Identity
+from dataq_platform.access.passwords import user_with_password
+from dataq_platform.access.rules import Role, User
+from dataq_platform.access.users import USER_COLUMNS, accounts, add_user, as_user
+from dataq_platform.errors import NotSignedInError
+from dataq_platform.state.database import Connection
+
+
+def by_password(db: Connection, name: str, password: str, address: str) -> User:
+    throttle.count_attempt(db, name, address)
+    if (user := user_with_password(db, name, password)) is None:
+        raise NotSignedInError("The name or the password is wrong.")
+    throttle.forgive(db, name, address)
+    return user
+
+
+def by_link(db: Connection, secret: str) -> User:
+    found = credentials.holder(db, "link", secret)
+    if found is None or not credentials.end(db, found.credential_id):
+        raise NotSignedInError("This link was used, or has expired. `dataq users link NAME` makes a new one.")
+    return found.user
+
+
+def by_provider(db: Connection, identity: Identity, default_role: Role | None) -> User:
+    """A name is matched only once. From then on it is the provider's subject that counts."""
+    known = db.execute(f"SELECT {USER_COLUMNS} FROM account u WHERE oidc_subject = %s", [identity.subject])
+    if row := known.fetchone():
+        return as_user(row)
+    with db.transaction():
+        if named := accounts(db, identity.name):
+            user = named[0].user
+        elif default_role:
+            user = add_user(db, identity.name, default_role)
+        else:
+            raise NotSignedInError(f'There is no user "{identity.name}". Ask an admin to add you.')
+        bind = "UPDATE account SET oidc_subject = %s WHERE id = %s AND oidc_subject IS NULL"
+        if not db.execute(bind, [identity.subject, user.id]).rowcount:
+            raise NotSignedInError(f'"{user.name}" belongs to another account at the provider. Ask an admin.')
+    return user
+
+
+def first_admin(db: Connection) -> User | None:
+    """Return the admin who needs a one-time link, adding one if need be; None once any admin can sign in."""
+    everyone = accounts(db)
+    admins = [account for account in everyone if account.user.role is Role.ADMIN]
+    if any(account.has_password or account.has_oidc for account in admins):
+        return None
+    if admins:
+        return min((account.user for account in admins), key=lambda user: user.id)
+    taken = {account.user.name.lower() for account in everyone}
+    names = ("admin", *(f"admin{number}" for number in range(2, len(taken) + 3)))
+    return add_user(db, next(name for name in names if name not in taken), Role.ADMIN)

@@ -1,0 +1,39 @@
+"""Limits on guessing passwords. They are kept in Postgres, so they hold across servers and restarts."""
+
+import hashlib
+from datetime import timedelta
+
+from dataq_platform.errors import ThrottledError
+from dataq_platform.state.database import Connection
+
+WINDOW = timedelta(minutes=15)
+
+
+def _limits(name: str, address: str) -> dict[str, int]:
+    """One address runs out long before it can lock the user out everywhere."""
+    # Hashed, since people type passwords into the name field.
+    who = hashlib.sha256(name.strip().lower().encode(errors="replace")).hexdigest()
+    return {f"{who} from {address}": 5, f"from {address}": 50, who: 50}
+
+
+def count_attempt(db: Connection, name: str, address: str) -> None:
+    """Count an attempt before it is judged, so that parallel ones cannot slip past the limit."""
+    db.execute("DELETE FROM sign_in_attempt WHERE ends_at < now()")
+    for key, limit in _limits(name, address).items():
+        row = db.execute(
+            """INSERT INTO sign_in_attempt AS old VALUES (%s, 1, now() + %s)
+               ON CONFLICT (key) DO UPDATE SET attempts = old.attempts + 1
+               RETURNING attempts, ceil(extract(epoch FROM ends_at - now()))::int AS seconds""",
+            [key, WINDOW],
+        ).fetchall()[0]
+        if row.attempts > limit:
+            wait = f"{row.seconds // 60 + 1} min"
+            raise ThrottledError(f"Too many failed sign-ins. Try again in {wait}.", max(row.seconds, 1))
+
+
+def forgive(db: Connection, name: str, address: str) -> None:
+    """After a right password, forget this person's slips, and do not count it against the wider limits."""
+    own, *wider = _limits(name, address)
+    db.execute("DELETE FROM sign_in_attempt WHERE key = %s", [own])
+    for key in wider:
+        db.execute("UPDATE sign_in_attempt SET attempts = attempts - 1 WHERE key = %s", [key])

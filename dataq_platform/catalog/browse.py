@@ -1,0 +1,129 @@
+"""Searching and filtering the catalog, worst first. Each expression here is spelled as its index spells it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from dataq_platform.catalog.asset import Asset, plain_owner
+from dataq_platform.catalog.lookup import ASSET_COLUMNS
+from dataq_platform.state.database import Connection
+from dataq_platform.state.pages import Page, capped_count, distinct_values, page_of, read_cursor
+
+Band = Literal["failing", "degraded", "healthy", "unchecked"]
+BANDS: tuple[Band, ...] = get_args(Band)
+FACETS = ("owner", "env", "namespace")
+
+_FAILING_BELOW = 75
+_UNCHECKED = 101.0
+_HEALTH = "coalesce({g}.health, 101)"
+_ORDER = _HEALTH + ', left({g}.name, 200) COLLATE "C", {g}.id'
+_IN_BAND = {
+    "failing": f"{_HEALTH} < {_FAILING_BELOW}",
+    "degraded": f"{_HEALTH} >= {_FAILING_BELOW} AND {_HEALTH} < 100",
+    "healthy": f"{_HEALTH} >= 100 AND {_HEALTH} < 101",
+    "unchecked": f"{_HEALTH} >= 101",
+}
+_MATCHES = "{g}.words @@ lower(%(words)s)::tsquery"
+_GLANCE = 500
+_MOST_VALUES = 200
+
+
+def band(health: float | None) -> Band:
+    if health is None:
+        return "unchecked"
+    return "failing" if health < _FAILING_BELOW else "degraded" if health < 100 else "healthy"
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    search: str = ""
+    """Each word must begin a word of the name or the description."""
+    health: Band | None = None
+    owner: str | None = None
+    env: str | None = None
+    namespace: str | None = None
+    has_lineage: bool | None = None
+
+
+def browse(
+    db: Connection, filters: Filters, *, cursor: str | None, limit: int, one_per_family: bool = False
+) -> Page[Asset]:
+    """With `one_per_family`, a table that is in several environments is listed once, at its worst."""
+    words = [word for word in re.split(r"[\x00-/:-@\[-`{-\x7f]+", filters.search) if word][:20]
+    after = read_cursor(cursor, float, str, int)
+    values = {
+        "words": " & ".join(f"'{word}':*" for word in words),
+        "owner": filters.owner and plain_owner(filters.owner),
+        "env": filters.env,
+        "namespace": filters.namespace,
+        "linked": filters.has_lineage,
+    } | dict(zip(("health", "name", "id"), after or (), strict=False))
+    kept = _conditions(filters)
+    where = [*kept, f"({_ORDER}) > (%(health)s, %(name)s, %(id)s)" if after else "true"]
+    if one_per_family:
+        sibling = " AND ".join([*kept, _MATCHES if words else "true", f"({_ORDER})"]).format(g="s")
+        where.append(
+            f"NOT EXISTS (SELECT FROM (SELECT * FROM asset_group WHERE family = g.family OFFSET 0) s "
+            f"WHERE {sibling} < ({_ORDER}))"
+        )
+    chosen = f"WHERE {' AND '.join(where)} ORDER BY {_ORDER}"
+
+    def read(source: str) -> list[Asset]:
+        query = f"SELECT {ASSET_COLUMNS} FROM {source} LIMIT {limit + 1}".format(g="g")
+        return [Asset(*row) for row in db.execute(query, values, prepare=False)]
+
+    if not words:
+        found = read(f"asset_group g {chosen}")
+    else:
+        # A common word fills the page from the first rows in order. A rare one is found by its own index.
+        glance = f"(SELECT * FROM asset_group g {chosen} LIMIT {_GLANCE}) g"
+        found = read(f"{glance} WHERE {_MATCHES} ORDER BY {_ORDER}")
+        if len(found) <= limit:
+            found = read(f"(SELECT * FROM asset_group g WHERE {_MATCHES} OFFSET 0) g {chosen}")
+    return page_of(found, limit, _place)
+
+
+def _conditions(filters: Filters) -> list[str]:
+    conditions = [
+        f'{{g}}.{facet} IS NOT NULL AND left({{g}}.{facet}, 300) COLLATE "C" = left(%({facet})s, 300)'
+        for facet in FACETS
+        if getattr(filters, facet)
+    ]
+    conditions += [_IN_BAND[filters.health]] if filters.health else []
+    return conditions + ["{g}.linked = %(linked)s"] * (filters.has_lineage is not None)
+
+
+def _place(asset: Asset) -> list[Any]:
+    return [_UNCHECKED if asset.health is None else asset.health, asset.name[:200], asset.id]
+
+
+def band_counts(db: Connection) -> dict[str, int]:
+    return {
+        name: capped_count(db, f"asset_group g WHERE {_IN_BAND[name]} ORDER BY {_HEALTH}".format(g="g"))
+        for name in BANDS
+    }
+
+
+def facet_values(db: Connection) -> dict[str, list[str]]:
+    return {
+        facet: distinct_values(
+            db, "asset_group", f'left({facet}, 300) COLLATE "C"', f"{facet} IS NOT NULL", _MOST_VALUES
+        )
+        for facet in FACETS
+    }
+
+
+def families(db: Connection, group_ids: Collection[int]) -> dict[int, list[Asset]]:
+    """Return the same table in other environments: equal in its last two name parts, less the environment's."""
+    rows = db.execute(
+        f"""SELECT own.id AS own, {ASSET_COLUMNS} FROM asset_group own, LATERAL (
+                SELECT * FROM asset_group WHERE family = own.family AND id <> own.id LIMIT 20) g
+            WHERE own.id = ANY(%s::bigint[]) ORDER BY g.env, g.id""",
+        [list(group_ids)],
+    )
+    found = defaultdict(list)
+    for own, *asset in rows:
+        found[own].append(Asset(*asset))
+    return found

@@ -1,0 +1,135 @@
+"""Lists and counts of incidents, cut to the suites that someone sees."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from dataq_platform.access.rules import Scope
+from dataq_platform.incidents.incident import Incident
+from dataq_platform.incidents.store import select_incidents
+from dataq_platform.state.database import Connection, scalar
+from dataq_platform.state.pages import Page, capped_count, page_of, read_cursor
+
+State = Literal["unresolved", "open", "acknowledged", "resolved", "all"]
+Severity = Literal["warn", "fail", "critical"]
+EFFECTS_SHOWN = 8
+_RANK = "array_position(ARRAY['warn', 'fail', 'critical'], i.severity)"
+"""As the index on `incident` spells it."""
+_STATES = {
+    "unresolved": "{i}.status <> 'resolved'",
+    "open": "{i}.status <> 'resolved' AND {i}.status = 'open'",
+    "acknowledged": "{i}.status <> 'resolved' AND {i}.status = 'acknowledged'",
+    "resolved": "{i}.status = 'resolved'",
+    "all": "true",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    scope: Scope
+    state: State = "unresolved"
+    severity: Severity | None = None
+    suite: str | None = None
+    assignee: str | None = None
+    owner: str | None = None
+    group_id: int | None = None
+    caused_by: int | None = None
+
+    def where(self, alias: str = "i") -> str:
+        """Return a condition whose parameters are `values`."""
+        equal = ("severity", "suite", "assignee", "group_id", "caused_by")
+        conditions = [_STATES[self.state], "true" if self.scope is None else "{i}.suite = ANY(%(scope)s)"]
+        conditions += [f"{{i}}.{name} = %({name})s" for name in equal if getattr(self, name) is not None]
+        conditions += ["(SELECT owner FROM asset_group WHERE id = {i}.group_id) = %(owner)s"] * bool(
+            self.owner
+        )
+        if self.caused_by is not None and self.scope is not None:
+            conditions.append("(SELECT suite FROM incident WHERE id = %(caused_by)s) = ANY(%(scope)s)")
+        return " AND ".join(conditions).format(i=alias)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+
+class Group(NamedTuple):
+    lead: Incident
+    effects: list[Incident]
+    """The worst of them, up to `EFFECTS_SHOWN`."""
+    total: int
+
+
+def list_page(
+    db: Connection, chosen: Selection, *, cursor: str | None, limit: int, leads: bool = False
+) -> Page[Incident]:
+    """List the unresolved worst first, and the rest newest first.
+
+    With `leads`, leave out the cards, and each incident whose cause is in the list too.
+    """
+    by_severity = chosen.state not in ("resolved", "all")
+    order = [_RANK, "i.id"] if by_severity else ["i.id"]
+    after = read_cursor(cursor, *[int] * len(order))
+    where = [chosen.where()]
+    if after:
+        where.append(f"({', '.join(order)}) < ({', '.join(map(str, after))})")
+    if leads:
+        cause = "(SELECT * FROM incident WHERE id = i.caused_by OFFSET 0) cause"
+        where.append(f"NOT EXISTS (SELECT FROM {cause} WHERE {chosen.where('cause')})")
+    ids = f"SELECT id FROM incident i WHERE {' AND '.join(where)} ORDER BY {' DESC, '.join(order)} DESC"
+    wanted = [row.id for row in db.execute(f"{ids} LIMIT {limit + 1}", chosen.values, prepare=False)]
+    found = _in_order(db, wanted, cards=not leads)
+    return page_of(found, limit, lambda i: [i.severity.rank, i.id] if by_severity else [i.id])
+
+
+def grouped(db: Connection, chosen: Selection, leads: Sequence[Incident]) -> list[Group]:
+    rows = db.execute(
+        f"""SELECT lead.id AS lead, effect.* FROM unnest(%(leads)s::bigint[]) lead(id), LATERAL (
+                SELECT i.id, count(*) OVER () AS effects
+                FROM (SELECT * FROM incident WHERE caused_by = lead.id OFFSET 0) i
+                WHERE {chosen.where()} ORDER BY {_RANK} DESC, i.id LIMIT {EFFECTS_SHOWN}) effect""",
+        chosen.values | {"leads": [lead.id for lead in leads]},
+    ).fetchall()
+    effects, counts = defaultdict(list), {row.lead: row.effects for row in rows}
+    for effect in _in_order(db, [row.id for row in rows], cards=False):
+        effects[effect.caused_by].append(effect)
+    return [Group(lead, effects[lead.id], counts.get(lead.id, 0)) for lead in leads]
+
+
+def _in_order(db: Connection, ids: Sequence[int], *, cards: bool) -> list[Incident]:
+    found = {i.id: i for i in select_incidents(db, "i.id = ANY(%s::bigint[])", [list(ids)], cards=cards)}
+    return [found[each] for each in ids]
+
+
+def count(db: Connection, chosen: Selection) -> int:
+    return capped_count(db, f"incident i WHERE {chosen.where()}", chosen.values)
+
+
+def unresolved_on(db: Connection, scope: Scope, group_ids: Collection[int]) -> dict[int, dict[str, int]]:
+    """Return each asset's unresolved incidents, by their check."""
+    chosen = Selection(scope)
+    rows = db.execute(
+        f"""SELECT i.* FROM unnest(%(groups)s::bigint[]) g(id), LATERAL (
+                SELECT id, group_id, check_name FROM incident i
+                WHERE group_id = g.id AND {chosen.where()} OFFSET 0) i""",
+        chosen.values | {"groups": list(set(group_ids))},
+    )
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for row in rows:
+        found[row.group_id][row.check_name] = row.id
+    return found
+
+
+def unresolved_by_suite(db: Connection, suites: Sequence[str], cap: int) -> dict[str, int]:
+    rows = db.execute(
+        """SELECT suite, (SELECT count(*) FROM (
+                   SELECT FROM incident WHERE suite = s.suite AND status <> 'resolved' LIMIT %s) i) AS unresolved
+           FROM unnest(%s::text[]) s(suite)""",
+        [cap, list(suites)],
+    )
+    return {row.suite: row.unresolved for row in rows}
+
+
+def suite_of(db: Connection, incident_id: int) -> str | None:
+    query = "SELECT suite FROM incident WHERE id = %s"
+    return scalar(db, query, [incident_id]) if 0 < incident_id < 2**63 else None

@@ -1,0 +1,117 @@
+"""The part of the graph around an asset that fits on a page."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dataq_platform.lineage.walk import ALL, Direction, walk
+from dataq_platform.state.database import Connection
+
+FAN_OUT = 7
+MOST_NODES = 200
+MOST_NEIGHBOURS = 5000
+"""No more of one asset's neighbours are ranked or listed."""
+DIRECTIONS: tuple[Direction, ...] = ("upstream", "downstream")
+
+Side = tuple[int, Direction]
+
+
+@dataclass(frozen=True)
+class View:
+    depth: int = 2
+    column: str | None = None
+    opened: Mapping[Side, int] = field(default_factory=dict)
+    """How many neighbours to show on one side of a node, whatever its depth."""
+    pinned: Collection[int] = ()
+    """Neighbours that are shown even if they are not among the worst."""
+
+
+class Neighbour(NamedTuple):
+    id: int
+    name: str
+    health: float | None
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    places: dict[int, int]
+    """Each group that is shown, and its distance: negative upstream."""
+    edges: set[tuple[int, int]]
+    hidden: dict[Side, int]
+    """How many neighbours on that side are not shown."""
+    shown: dict[Side, int]
+    """How many were asked for, on each side that is open."""
+    columns: dict[int, list[str]]
+    """The columns that the followed one reaches. None are listed where it touches them all."""
+    full: bool
+    """It stopped at `MOST_NODES`."""
+
+
+def neighbours(db: Connection, groups: Collection[int], direction: Direction) -> dict[int, list[Neighbour]]:
+    """Return each group's neighbours on one side, worst first."""
+    near, far = ("upstream", "downstream") if direction == "downstream" else ("downstream", "upstream")
+    rows = db.execute(
+        f"""SELECT wanted.id AS near, g.id, g.name, g.health FROM unnest(%s::bigint[]) wanted(id), LATERAL (
+                SELECT DISTINCT (SELECT group_id FROM asset WHERE id = e.{far}_id) AS id
+                FROM (SELECT id FROM asset WHERE group_id = wanted.id OFFSET 0) a, LATERAL (
+                    SELECT {far}_id FROM edge WHERE {near}_id = a.id AND {near}_column = ''
+                    LIMIT {MOST_NEIGHBOURS}) e) far,
+                LATERAL (SELECT id, name, health FROM asset_group WHERE id = far.id OFFSET 0) g
+            WHERE g.id <> wanted.id ORDER BY g.health, g.name, g.id""",
+        [list(groups)],
+    )
+    found = defaultdict(list)
+    for near_id, *neighbour in rows:
+        found[near_id].append(Neighbour(*neighbour))
+    return found
+
+
+def around(db: Connection, start: int, view: View) -> Neighbourhood:
+    reach = _column_reach(db, start, view.column) if view.column else None
+    places, shown, full = {start: 0}, {}, False
+    beside: dict[Side, list[int]] = {}
+    frontier = [start]
+    while frontier:
+        for direction in DIRECTIONS:
+            found = neighbours(db, frontier, direction)
+            for group in frontier:
+                ids = [each.id for each in found[group]]
+                beside[group, direction] = ids if reach is None else [i for i in ids if i in reach[direction]]
+        sides, frontier = [(group, direction) for group in frontier for direction in DIRECTIONS], []
+        for side in sides:
+            group, step = side[0], 1 if side[1] == "downstream" else -1
+            outward = 0 <= places[group] * step < view.depth
+            shown[side] = view.opened.get(side, FAN_OUT if outward else 0)
+            pinned = [each for each in beside[side] if each in view.pinned]
+            for other in (*pinned, *beside[side][: shown[side]]):
+                if other not in places and not (full := len(places) >= MOST_NODES):
+                    places[other] = places[group] + step
+                    frontier.append(other)
+    edges = {
+        (group, other) if direction == "downstream" else (other, group)
+        for (group, direction), others in beside.items()
+        for other in others
+        if other in places
+    }
+    hidden = {side: sum(other not in places for other in others) for side, others in beside.items()}
+    columns: dict[int, set[str]] = defaultdict(set)
+    for reached in (reach or {}).values():
+        for group in places.keys() & reached.keys():
+            columns[group] |= reached[group]
+    return Neighbourhood(
+        places,
+        edges,
+        {side: count for side, count in hidden.items() if count},
+        {side: count for side, count in shown.items() if count},
+        {group: [] if ALL in names else sorted(names) for group, names in columns.items()},
+        full,
+    )
+
+
+def _column_reach(db: Connection, start: int, column: str) -> dict[Direction, dict[int, set[str]]]:
+    return {
+        direction: walk(db, start, direction, columns=[column], limit=MOST_NEIGHBOURS).columns
+        | {start: {column}}
+        for direction in DIRECTIONS
+    }

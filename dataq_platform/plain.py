@@ -1,0 +1,31 @@
+"""Values as the command line and the API write them in JSON."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+
+def plain(value: Any) -> Any:
+    """Return what JSON can hold. An object with `to_json` says itself how it is written."""
+    match value:
+        case None | str() | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else json.dumps(value)
+        case Decimal():
+            # As a number where that loses no digit.
+            return float(value) if Decimal(repr(float(value))) == value else str(value)
+        case datetime() if value.tzinfo:
+            return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+        case date() | time():
+            return value.isoformat()
+        case bytes():
+            return value.hex()
+        case Mapping():
+            return {str(key): plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [plain(item) for item in value]
+    return plain(value.to_json()) if hasattr(value, "to_json") else str(value)

@@ -1,0 +1,108 @@
+"""Suites as their recorded results show them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from dataq_platform.access.rules import Scope
+from dataq_platform.results.history import SELECT_RESULTS, as_result
+from dataq_platform.results.result import Result
+from dataq_platform.state.bulk import as_json
+from dataq_platform.state.database import Connection
+from dataq_platform.state.pages import Page, distinct_values, page_of, read_cursor
+
+MOST_SUITES = 100_000
+_STATUSES = ("critical", "fail", "warn", "error", "skip", "pass")
+_RANK = "array_position(ARRAY['critical', 'fail', 'warn', 'error', 'skip', 'pass'], last_status)"
+"""As the index on `known_check` spells it."""
+
+
+class Check(NamedTuple):
+    """A live check, with its newest result."""
+
+    asset_id: int
+    group_id: int
+    last: Result
+
+
+def suite_names(db: Connection) -> list[str]:
+    return distinct_values(db, "known_check", "suite", "NOT retired", MOST_SUITES)
+
+
+def has_results(db: Connection, suite: str) -> bool:
+    return bool(db.execute("SELECT FROM result WHERE suite = %s ORDER BY seq LIMIT 1", [suite]).rowcount)
+
+
+def tallies(db: Connection, suites: Sequence[str], cap: int) -> dict[str, dict[str, Any]]:
+    """Count each suite's checks by last status, worst first and up to `cap`, and say when it last reported."""
+    rows = db.execute(
+        f"""SELECT s.suite, (SELECT json_object_agg(last_status, n) FROM (SELECT last_status, count(*) AS n FROM (
+                    SELECT last_status FROM known_check WHERE suite = s.suite AND NOT retired
+                    ORDER BY {_RANK} LIMIT %s) worst GROUP BY 1) counted) AS checks,
+                (SELECT at FROM result WHERE suite = s.suite COLLATE "C" ORDER BY seq DESC LIMIT 1) AS last_at
+            FROM unnest(%s::text[]) s(suite)""",
+        [cap, list(suites)],
+    )
+    return {
+        row.suite: {"checks": {s: (row.checks or {}).get(s, 0) for s in _STATUSES}, "last_at": row.last_at}
+        for row in rows
+    }
+
+
+def suite_checks(db: Connection, suite: str, *, cursor: str | None, limit: int) -> Page[Check]:
+    """List a suite's checks, worst first."""
+    after = read_cursor(cursor, int, int, str) or [0, 0, ""]
+    rows = db.execute(
+        f"""SELECT r.*, a.namespace, a.name, a.group_id, k.rank FROM (
+                SELECT *, {_RANK} AS rank FROM known_check
+                WHERE suite = %s AND NOT retired AND ({_RANK}, asset_id, name) > (%s, %s, %s)
+                ORDER BY rank, asset_id, name LIMIT %s) k
+            JOIN asset a ON a.id = k.asset_id, LATERAL (
+                SELECT * FROM result WHERE asset_id = k.asset_id AND check_name = k.name AND suite = %s
+                ORDER BY at DESC, seq DESC LIMIT 1) r
+            ORDER BY k.rank, k.asset_id, k.name""",
+        [suite, *after, limit + 1, suite],
+    ).fetchall()
+    page = page_of(rows, limit, lambda row: [row.rank, row.asset_id, row.check_name])
+    return Page([Check(row.asset_id, row.group_id, as_result(row)) for row in page.items], page.next)
+
+
+def list_results(
+    db: Connection,
+    scope: Scope,
+    *,
+    group_id: int | None = None,
+    check: str | None = None,
+    cursor: str | None,
+    limit: int,
+) -> Page[Result]:
+    """List results, the last recorded first."""
+    after = read_cursor(cursor, int)
+    where = ["r.seq < %(after)s" if after else "true", "r.check_name = %(check)s" if check else "true"]
+    last = f"ORDER BY r.seq DESC LIMIT {limit + 1}"
+    if group_id is not None:
+        where += ["true" if scope is None else "r.suite = ANY(%(scope)s)"]
+        query = f"""SELECT r.*, a.namespace, a.name
+            FROM asset a, LATERAL (SELECT * FROM result WHERE asset_id = a.id OFFSET 0) r
+            WHERE a.group_id = %(group)s AND {" AND ".join(where)} {last}"""
+    elif scope is None:
+        query = f"{SELECT_RESULTS} WHERE {' AND '.join(where)} {last}"
+    else:
+        query = f"""SELECT r.* FROM unnest(%(scope)s::text[]) s(suite), LATERAL (
+            {SELECT_RESULTS} WHERE r.suite = s.suite COLLATE "C" AND {" AND ".join(where)} {last}) r {last}"""
+    values = {"after": after and after[0], "check": check, "group": group_id, "scope": scope}
+    page = page_of(db.execute(query, values, prepare=False).fetchall(), limit, lambda row: [row.seq])
+    return Page([as_result(row) for row in page.items], page.next)
+
+
+def suites_of_checks(db: Connection, checks: Sequence[tuple[str, str]]) -> set[str]:
+    """Return the suites to which these (asset's match key, check) now belong, under any spelling."""
+    rows = db.execute(
+        """SELECT DISTINCT k.suite FROM json_array_elements(%s::json) key,
+               LATERAL (SELECT group_id FROM asset WHERE match_key = key ->> 0 OFFSET 0) named,
+               LATERAL (SELECT id FROM asset WHERE group_id = named.group_id OFFSET 0) a,
+               LATERAL (SELECT suite FROM known_check WHERE asset_id = a.id AND name = key ->> 1 AND NOT retired
+                        UNION ALL SELECT suite FROM incident
+                        WHERE group_id = named.group_id AND check_name = key ->> 1 AND status <> 'resolved') k""",
+        [as_json(list(checks))],
+    )
+    return {row.suite for row in rows}

@@ -1,0 +1,129 @@
+"""Assets."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field
+
+from dataq_platform.access.rules import Need
+from dataq_platform.actions.views.asset import lake_snapshots, view_asset, with_id
+from dataq_platform.catalog import browse
+from dataq_platform.catalog.lookup import find, load_asset
+from dataq_platform.catalog.registry import set_by_admin
+from dataq_platform.results.status import Status
+from dataq_platform.web.api.schemas import (
+    AssetName,
+    Cursor,
+    Identity,
+    Items,
+    Limit,
+    ListedAsset,
+    Result,
+    Sent,
+    api_routes,
+)
+from dataq_platform.web.render import json_answer
+from dataq_platform.web.visit import Current
+
+routes = api_routes("assets")
+
+
+class Column(BaseModel):
+    name: str
+    type: str | None
+
+
+class Check(BaseModel):
+    check: str
+    suite: str
+    worst: Status | None
+    thresholds: dict[str, float]
+    incident: int | None
+    last: Result
+
+
+class AssetInFull(ListedAsset):
+    aliases: list[Identity]
+    columns: list[Column]
+    checks: list[Check]
+
+
+class AssetInList(ListedAsset):
+    other_environments: list[ListedAsset] | None = None
+
+
+class Snapshot(BaseModel):
+    snapshot: int
+    time: datetime
+    run_id: str
+    action: str
+    partition: str | None
+    rows: int | None
+
+
+class AssetChange(Sent):
+    """Each overrides every source. An empty text takes the override back."""
+
+    owner: Annotated[str, Field(max_length=200)] | None = None
+    description: Annotated[str, Field(max_length=10_000)] | None = None
+
+
+@routes.get("/assets", Need.SIGNED_IN, response_model=Items[AssetInList])
+def list_assets(
+    visit: Current,
+    q: Annotated[
+        str, Query(max_length=500, description="Beginnings of words in the name or description.")
+    ] = "",
+    health: browse.Band | None = None,
+    owner: str | None = None,
+    env: str | None = None,
+    namespace: str | None = None,
+    has_lineage: bool | None = None,
+    group_environments: bool = False,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Response:
+    """List assets, the least healthy first."""
+    filters = browse.Filters(q, health, owner, env, namespace, has_lineage)
+    with visit.db() as db:
+        found = browse.browse(db, filters, cursor=cursor, limit=limit, one_per_family=group_environments)
+        items: list[dict[str, Any]] = [with_id(asset) for asset in found.items]
+        if group_environments:
+            others = browse.families(db, [asset.id for asset in found.items])
+            items = [item | {"other_environments": list(map(with_id, others[item["id"]]))} for item in items]
+    return json_answer({"items": items, "next": found.next})
+
+
+@routes.get("/find", Need.SIGNED_IN, response_model=AssetInFull)
+def find_asset(visit: Current, asset: Annotated[AssetName, Query()]) -> Response:
+    """Get an asset by its name."""
+    with visit.db() as db:
+        return json_answer(view_asset(db, visit.scope, find(db, asset).group_id))
+
+
+@routes.get("/assets/{asset_id}", Need.SIGNED_IN, response_model=AssetInFull)
+def get_asset(visit: Current, asset_id: int) -> Response:
+    """Get an asset with its aliases, its columns and the checks that you may see."""
+    with visit.db() as db:
+        return json_answer(view_asset(db, visit.scope, asset_id))
+
+
+@routes.change(
+    "/assets/{asset_id}", Need.ADMIN, audit="asset.set", method="PATCH", response_model=ListedAsset
+)
+def set_asset(visit: Current, asset_id: int, change: AssetChange) -> Response:
+    """Set an asset's owner or description."""
+    with visit.project.database.write() as db:
+        asset = load_asset(db, asset_id)
+        visit.note(asset=asset.identity, **change.model_dump(exclude_none=True))
+        set_by_admin(db, asset.id, owner=change.owner, description=change.description)
+        return json_answer(with_id(load_asset(db, asset_id)))
+
+
+@routes.get("/assets/{asset_id}/snapshots", Need.SIGNED_IN, response_model=Items[Snapshot])
+def list_snapshots(visit: Current, asset_id: int, limit: Limit = 100) -> Response:
+    """List a lake table's last writes."""
+    with visit.db() as db:
+        asset = load_asset(db, asset_id)
+    return json_answer({"items": lake_snapshots(visit.project, asset, limit), "next": None})

@@ -1,0 +1,154 @@
+"""Incidents."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any, get_args
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field
+
+from dataq_platform.access.rules import Need
+from dataq_platform.actions.views import incident as views
+from dataq_platform.catalog.asset import plain_owner
+from dataq_platform.catalog.lookup import find
+from dataq_platform.incidents import inbox
+from dataq_platform.incidents.incident import Incident
+from dataq_platform.incidents.visibility import as_seen
+from dataq_platform.plain import plain
+from dataq_platform.state.pages import Page
+from dataq_platform.web.api import schemas
+from dataq_platform.web.api.schemas import AssetName, Cursor, Items, Limit, api_routes
+from dataq_platform.web.render import json_answer
+from dataq_platform.web.visit import Current, Visit
+from dataq_platform.web.working import MOST_AT_ONCE, Verb, Work, act, act_on_each
+
+routes = api_routes("incidents")
+RowLimit = Annotated[int, Query(ge=1, le=views.MOST_ROWS)]
+_SUMMARIES = {
+    "ack": "Acknowledge an incident.",
+    "assign": "Assign an incident.",
+    "snooze": "Hold an incident's alerts for a while.",
+    "comment": "Add to an incident's timeline, also once it is resolved.",
+    "resolve": "Resolve an incident.",
+}
+
+
+class Entry(BaseModel):
+    at: datetime
+    actor: str
+    event: str
+    text: str | None
+
+
+class Rows(BaseModel):
+    sql: str
+    rows: list[dict[str, Any]]
+    total: int | None
+
+
+class BulkWork(Work):
+    action: Verb
+    ids: Annotated[list[Annotated[int, Field(ge=1, lt=2**63)]], Field(max_length=MOST_AT_ONCE)]
+
+
+class Left(BaseModel):
+    id: int
+    reason: str
+
+
+class BulkOutcome(BaseModel):
+    done: list[int]
+    left: list[Left]
+
+
+def note_samples(visit: Visit, incidents: Sequence[Incident]) -> None:
+    if quoting := [incident.id for incident in incidents if views.shows_values(incident)]:
+        visit.note("incident.evidence", incidents=quoting)
+
+
+@routes.get("/incidents", Need.SIGNED_IN, response_model=Items[schemas.Incident])
+def list_incidents(
+    visit: Current,
+    status: inbox.State = "unresolved",
+    severity: inbox.Severity | None = None,
+    suite: str | None = None,
+    assignee: str | None = None,
+    owner: str | None = None,
+    asset: Annotated[AssetName | None, Query()] = None,
+    caused_by: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Response:
+    """List the incidents that you may see: the unresolved worst first, any other selection newest first."""
+    with visit.db() as db:
+        group = find(db, asset).group_id if asset else None
+        chosen = inbox.Selection(
+            visit.scope, status, severity, suite, assignee, owner and plain_owner(owner), group, caused_by
+        )
+        found = inbox.list_page(db, chosen, cursor=cursor, limit=limit)
+        shown = as_seen(db, visit.scope, found.items)
+    note_samples(visit, shown)
+    return json_answer(Page(shown, found.next))
+
+
+@routes.change("/incidents/bulk", Need.MEMBER, audit="incident.bulk", response_model=BulkOutcome)
+def work_incidents(visit: Current, said: BulkWork) -> Response:
+    """Do one thing to several incidents. Each needs the `edit` grant, and one that fails stops no other."""
+    done, left = act_on_each(visit, said.action, said.ids, said)
+    return json_answer(
+        {"done": [i.id for i in done], "left": [{"id": i, "reason": why} for i, why in left.items()]}
+    )
+
+
+@routes.get("/incidents/{incident_id}", Need.VIEW, response_model=schemas.Incident)
+def get_incident(visit: Current, incident_id: int) -> Response:
+    """Get an incident with its evidence."""
+    with visit.db() as db:
+        incident = views.view_incident(db, visit.scope, incident_id)
+    note_samples(visit, [incident])
+    return json_answer(incident)
+
+
+@routes.get("/incidents/{incident_id}/timeline", Need.VIEW, response_model=Items[Entry])
+def get_timeline(visit: Current, incident_id: int) -> Response:
+    """List what happened to an incident, oldest first."""
+    with visit.db() as db:
+        entries = views.view_timeline(db, visit.scope, incident_id)
+    return json_answer({"items": [entry._asdict() for entry in entries], "next": None})
+
+
+@routes.get("/incidents/{incident_id}/rows", Need.VIEW, audit="incident.rows", response_model=Rows)
+def get_rows(visit: Current, incident_id: int, limit: RowLimit = 100) -> Response:
+    """Get the failing rows, as they were when the check ran."""
+    return json_answer(plain(views.view_rows(visit.project, visit.scope, incident_id, limit)._asdict()))
+
+
+@routes.get(
+    "/incidents/{incident_id}/rows.csv",
+    Need.VIEW,
+    audit="incident.rows",
+    response_class=Response,
+    responses={200: {"content": {"text/csv": {}}}},
+)
+def export_rows(visit: Current, incident_id: int, limit: RowLimit = 1000) -> Response:
+    """Get the failing rows as CSV. Text that a spreadsheet would run gets an apostrophe in front."""
+    text = views.as_csv(views.view_rows(visit.project, visit.scope, incident_id, limit).rows)
+    name = {"Content-Disposition": f'attachment; filename="incident-{incident_id}.csv"'}
+    return Response(text.encode(errors="replace"), media_type="text/csv", headers=name)
+
+
+def _add_verb(verb: Verb) -> None:
+    @routes.change(
+        f"/incidents/{{incident_id}}/{verb}",
+        Need.EDIT,
+        audit=f"incident.{verb}",
+        name=f"{verb}_incident",
+        description=_SUMMARIES[verb],
+        response_model=schemas.Incident,
+    )
+    def work_incident(visit: Current, incident_id: int, said: Work | None = None) -> Response:
+        return json_answer(act(visit, verb, incident_id, said or Work()))
+
+
+for _verb in get_args(Verb):
+    _add_verb(_verb)

@@ -1,0 +1,154 @@
+"""The OpenLineage receiver, walks and manual edges."""
+
+from typing import Annotated, Any
+
+from fastapi import Body, Query, Response
+from pydantic import BaseModel, Field
+
+from dataq_platform.access.rules import Need
+from dataq_platform.actions.lineage import edit_lineage
+from dataq_platform.actions.lineage.walk_lineage import edges_of, trace
+from dataq_platform.errors import InputError
+from dataq_platform.lineage.openlineage.event import Event, read_event
+from dataq_platform.lineage.walk import Direction
+from dataq_platform.web.api.schemas import Asset, AssetName, Identity, Sent, api_routes
+from dataq_platform.web.render import json_answer
+from dataq_platform.web.visit import Current, Visit
+
+routes = api_routes("lineage")
+MOST_EVENTS = 10_000
+ColumnName = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class End(Identity):
+    column: str | None = None
+
+
+class Edge(BaseModel):
+    upstream: End
+    downstream: End
+    origin: str
+    note: str | None
+    influences: list[str]
+
+
+class Reached(Asset):
+    depth: int
+    columns: list[str]
+
+
+class Walk(BaseModel):
+    assets: list[Reached]
+    truncated: bool
+    edges: list[Edge] | None = None
+
+
+class Ends(BaseModel):
+    upstream: Identity
+    downstream: Identity
+
+
+class ManualEdge(Sent):
+    upstream: AssetName
+    downstream: AssetName
+    columns: tuple[ColumnName, ColumnName] | None = None
+    note: Annotated[str, Field(max_length=10_000)] | None = None
+
+
+class Receipt(BaseModel):
+    """As OpenLineage's own API answers a batch."""
+
+    status: str
+    summary: dict[str, int]
+    failed_events: list[dict[str, Any]]
+
+
+@routes.change("/lineage", Need.MEMBER, audit="lineage.post", response_model=Receipt)
+def post_event(visit: Current, event: Annotated[dict[str, Any], Body()]) -> Response:
+    """Take one OpenLineage event, and answer once it is stored."""
+    try:
+        read = read_event(event)
+    except InputError as error:
+        raise InputError(f"The event is refused: {error}.") from None
+    return _store(visit, [read], [])
+
+
+@routes.change("/lineage/batch", Need.MEMBER, audit="lineage.post", response_model=Receipt)
+def post_events(visit: Current, events: Annotated[list[Any], Body(max_length=MOST_EVENTS)]) -> Response:
+    """Take a list of OpenLineage events. The sound ones are stored, and the answer names each of the others."""
+    sound, failed = [], []
+    for index, raw in enumerate(events):
+        try:
+            sound.append(read_event(raw))
+        except InputError as error:
+            failed.append({"index": index, "reason": str(error), "retriable": False})
+    if failed and not sound:
+        raise InputError(f"No event is sound. The first is refused: {failed[0]['reason']}.")
+    return _store(visit, sound, failed)
+
+
+def _store(visit: Visit, events: list[Event], failed: list[dict[str, Any]]) -> Response:
+    visit.note(events=len(events), jobs=sorted({event.job for event in events})[:10])
+    report = visit.site.receiver.receive(visit.user, events)
+    if report.results or report.added:
+        visit.site.courier.wake()
+    counts = {"received": len(events) + len(failed), "successful": len(events), "failed": len(failed)}
+    summary = counts | {"retriable": 0, "non_retriable": len(failed)}
+    return json_answer(
+        {"status": "partial_success" if failed else "success", "summary": summary, "failed_events": failed}
+    )
+
+
+def _walk(
+    visit: Visit, direction: Direction, asset: str, column: str | None, depth: int | None, edges: bool
+) -> Response:
+    with visit.db() as db:
+        found = trace(db, asset, direction, column=column or None, depth=depth)
+        return json_answer(found.to_json() | ({"edges": edges_of(db, found)} if edges else {}))
+
+
+Start = Annotated[AssetName, Query()]
+Depth = Annotated[int | None, Query(ge=1, description="By default, to the end.")]
+WithEdges = Annotated[bool, Query(description="Also list the edges among what is reached.")]
+
+
+@routes.get("/lineage/upstream", Need.SIGNED_IN, response_model=Walk)
+def walk_upstream(
+    visit: Current, asset: Start, column: str | None = None, depth: Depth = None, edges: WithEdges = False
+) -> Response:
+    """List what an asset, or one of its columns, is made from."""
+    return _walk(visit, "upstream", asset, column, depth, edges)
+
+
+@routes.get("/lineage/downstream", Need.SIGNED_IN, response_model=Walk)
+def walk_downstream(
+    visit: Current, asset: Start, column: str | None = None, depth: Depth = None, edges: WithEdges = False
+) -> Response:
+    """List what depends on an asset, or on one of its columns."""
+    return _walk(visit, "downstream", asset, column, depth, edges)
+
+
+@routes.change("/lineage/edges", Need.ADMIN, audit="lineage.link", response_model=Ends, status_code=201)
+def add_edge(visit: Current, edge: ManualEdge) -> Response:
+    """Add a manual edge. One end may be a new name, which becomes an external asset."""
+    visit.note(**edge.model_dump(exclude_none=True))
+    with visit.project.database.write() as db:
+        ends = edit_lineage.link(db, edge.upstream, edge.downstream, edge.columns, edge.note)
+    visit.site.courier.wake()
+    return json_answer({"upstream": ends[0].asset, "downstream": ends[1].asset}, 201)
+
+
+@routes.change("/lineage/edges", Need.ADMIN, audit="lineage.unlink", method="DELETE", status_code=204)
+def remove_edge(
+    visit: Current,
+    upstream: Start,
+    downstream: Start,
+    upstream_column: str = "",
+    downstream_column: str = "",
+) -> Response:
+    """Take back one manual column edge, or every manual edge between two assets."""
+    columns = (upstream_column, downstream_column) if upstream_column or downstream_column else None
+    visit.note(upstream=upstream, downstream=downstream, columns=columns)
+    with visit.project.database.write() as db:
+        edit_lineage.unlink(db, upstream, downstream, columns)
+    return Response(status_code=204)

@@ -1,0 +1,90 @@
+"""Suites and coverage."""
+
+from datetime import datetime
+from typing import Any
+
+from fastapi import Response
+from pydantic import BaseModel
+
+from dataq_platform.access.rules import Need
+from dataq_platform.actions.coverage import source_health
+from dataq_platform.actions.views import suites
+from dataq_platform.actions.views.asset import with_id
+from dataq_platform.results.suites import suite_checks
+from dataq_platform.state.pages import Page
+from dataq_platform.web.api.schemas import Cursor, Items, Limit, ListedAsset, Result, api_routes
+from dataq_platform.web.render import json_answer
+from dataq_platform.web.visit import Current
+
+routes = api_routes("suites")
+
+
+class Suite(BaseModel):
+    """Checks are counted by their last status, worst first. Each count stops at `counted_up_to`."""
+
+    name: str
+    configured: bool
+    owner: str | None
+    schedule: str | None
+    checks: dict[str, int]
+    last_at: datetime | None
+    unresolved: int
+    counted_up_to: int
+
+
+class Exposed(ListedAsset):
+    dependents: int
+
+
+class Source(BaseModel):
+    name: str
+    type: str
+    failing: bool
+    read_at: datetime | None
+    incident: int | None
+    problem: str | None
+
+
+class Coverage(BaseModel):
+    at: datetime
+    assets: int
+    checked: int
+    with_lineage: int
+    unchecked: list[Exposed]
+    gaps: dict[str, Any]
+    sources: list[Source]
+
+
+@routes.get("/suites", Need.SIGNED_IN, response_model=Items[Suite])
+def list_suites(visit: Current, q: str = "", cursor: Cursor = None, limit: Limit = 100) -> Response:
+    """List the suites that you may see, by name."""
+    with visit.db() as db:
+        config = visit.project.config
+        return json_answer(suites.list_suites(db, config, visit.scope, search=q, cursor=cursor, limit=limit))
+
+
+@routes.get("/suites/{suite:path}/checks", Need.VIEW, response_model=Items[Result])
+def list_checks(visit: Current, suite: str, cursor: Cursor = None, limit: Limit = 100) -> Response:
+    """List the newest result of each of a suite's checks, worst first."""
+    with visit.db() as db:
+        suites.view_suite(db, visit.project.config, suite)
+        found = suite_checks(db, suite, cursor=cursor, limit=limit)
+    return json_answer(Page([check.last for check in found.items], found.next))
+
+
+@routes.get("/suites/{suite:path}", Need.VIEW, response_model=Suite)
+def get_suite(visit: Current, suite: str) -> Response:
+    """Get a suite."""
+    with visit.db() as db:
+        return json_answer(suites.view_suite(db, visit.project.config, suite))
+
+
+@routes.get("/coverage", Need.SIGNED_IN, response_model=Coverage, tags=["assets"])
+def get_coverage(visit: Current) -> Response:
+    """Get the unchecked assets that most depends on, the gaps in lineage, and the state of each source."""
+    found = visit.site.surveyor.latest()
+    with visit.db() as db:
+        sources = source_health(db, visit.project, visit.scope)
+    unchecked = [with_id(each.asset) | {"dependents": each.dependents} for each in found.exposed]
+    totals = {"at": found.at, "assets": found.assets, "checked": found.checked, "with_lineage": found.linked}
+    return json_answer(totals | {"unchecked": unchecked, "gaps": found.gaps, "sources": sources})

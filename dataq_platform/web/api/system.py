@@ -1,0 +1,73 @@
+"""Health, metrics, undelivered alerts, and the API's own description."""
+
+from datetime import datetime
+from typing import Any
+
+from fastapi import Response
+from pydantic import BaseModel
+
+from dataq_platform.access.rules import Need
+from dataq_platform.actions.measure import CONTENT_TYPE, prometheus_text
+from dataq_platform.alerts import outbox
+from dataq_platform.web.api.schemas import Cursor, Items, Limit
+from dataq_platform.web.render import json_answer
+from dataq_platform.web.routes import PUBLIC, Routes
+from dataq_platform.web.visit import Current
+
+routes = Routes(tags=["operating"])
+
+
+class Health(BaseModel):
+    status: str
+
+
+class Undelivered(BaseModel):
+    id: int
+    channel: str
+    incident: int
+    event: str
+    state: str
+    attempts: int
+    created_at: datetime
+    due_at: datetime
+    error: str | None
+
+
+class Requeued(BaseModel):
+    requeued: int
+
+
+@routes.get("/healthz", PUBLIC, response_model=Health)
+def get_health(visit: Current) -> Response:
+    """Answer 200 while Postgres does, else 503."""
+    with visit.db():
+        return json_answer({"status": "ok"})
+
+
+@routes.get("/metrics", Need.ADMIN, response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def get_metrics(visit: Current) -> Response:
+    """Get metrics for Prometheus. `web.metrics_token` opens it too."""
+    return Response(prometheus_text(visit.project), media_type=CONTENT_TYPE)
+
+
+@routes.get("/api/v1/alerts/undelivered", Need.ADMIN, response_model=Items[Undelivered])
+def list_undelivered(visit: Current, cursor: Cursor = None, limit: Limit = 100) -> Response:
+    """List the alerts that wait or were set aside, oldest first."""
+    with visit.db() as db:
+        return json_answer(outbox.undelivered_page(db, cursor=cursor, limit=limit))
+
+
+@routes.change("/api/v1/alerts/retry", Need.ADMIN, audit="channel.retry", response_model=Requeued)
+def retry_alerts(visit: Current) -> Response:
+    """Make every undelivered alert due now."""
+    with visit.db() as db:
+        count = outbox.requeue(db)
+    visit.site.courier.wake()
+    return json_answer({"requeued": count})
+
+
+@routes.get("/api/v1/openapi.json", PUBLIC, include_in_schema=False)
+@routes.get("/openapi.json", PUBLIC, include_in_schema=False)
+def get_description(visit: Current) -> Response:
+    document: dict[str, Any] = visit.request.app.state.describe()
+    return json_answer(document)

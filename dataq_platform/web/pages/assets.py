@@ -1,0 +1,117 @@
+"""The catalog, and one asset."""
+
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import Form, Query, Response
+
+from dataq_platform.access.rules import Need
+from dataq_platform.actions.views.asset import check_points, lake_snapshots, view_asset
+from dataq_platform.alerts.links import load_links
+from dataq_platform.catalog import browse
+from dataq_platform.catalog.lookup import find, load_asset
+from dataq_platform.catalog.registry import set_by_admin
+from dataq_platform.errors import DataQError
+from dataq_platform.incidents import inbox
+from dataq_platform.incidents.visibility import as_seen
+from dataq_platform.lineage.neighbourhood import DIRECTIONS, neighbours
+from dataq_platform.web.pages.fields import PAGE_SIZE, Blankable, Optional
+from dataq_platform.web.render import go, page
+from dataq_platform.web.routes import page_routes
+from dataq_platform.web.visit import Current
+
+routes = page_routes()
+_CHARTS = 12
+_RECENT = 8
+
+
+@routes.get("/assets", Need.SIGNED_IN)
+@routes.get("/", Need.SIGNED_IN)
+def assets(
+    visit: Current,
+    q: Annotated[str, Query(max_length=500)] = "",
+    health: Annotated[browse.Band | None, Blankable] = None,
+    owner: Optional = None,
+    env: Optional = None,
+    namespace: Optional = None,
+    lineage: Annotated[Literal["yes", "no"] | None, Blankable] = None,
+    group: Optional = None,
+    cursor: Optional = None,
+) -> Response:
+    filters = browse.Filters(q, health, owner, env, namespace, lineage == "yes" if lineage else None)
+    with visit.db() as db:
+        found = browse.browse(db, filters, cursor=cursor, limit=PAGE_SIZE, one_per_family=bool(group))
+        ids = [asset.id for asset in found.items]
+        return page(
+            visit,
+            "assets.html",
+            found=found,
+            filtered=filters != browse.Filters(),
+            counts=browse.band_counts(db),
+            facets=browse.facet_values(db),
+            others=browse.families(db, ids) if group else {},
+            incidents=inbox.unresolved_on(db, visit.scope, ids),
+        )
+
+
+@routes.get("/find", Need.SIGNED_IN)
+def by_name(
+    visit: Current, asset: Annotated[str, Query(max_length=4000)], check: Optional = None
+) -> Response:
+    with visit.db() as db:
+        return go(
+            visit, f"/assets/{find(db, asset).group_id}" + f"?{urlencode({'check': check})}" * bool(check)
+        )
+
+
+@routes.get("/assets/{asset_id}", Need.SIGNED_IN)
+def one_asset(visit: Current, asset_id: int, check: Optional = None) -> Response:
+    with visit.db() as db:
+        view = view_asset(db, visit.scope, asset_id)
+        group = view.asset.id
+        # DataQ's own monitors are many, and earn a chart when they fail or are asked for.
+        worth = [c for c in view.checks if c.last.suite != "system" or (c.worst and c.worst.is_failure)]
+        asked = [c for c in view.checks if c.last.check == check]
+        charted = (asked + [c for c in worth if c not in asked])[:_CHARTS]
+        points = {c.last.check: check_points(db, visit.scope, group, c.last.check) for c in charted}
+        recent = inbox.list_page(
+            db, inbox.Selection(visit.scope, "all", group_id=group), cursor=None, limit=_RECENT
+        )
+        beside = {direction: neighbours(db, [group], direction)[group] for direction in DIRECTIONS}
+        links, others = load_links(db, visit.project.config), browse.families(db, [group])[group]
+        incidents = as_seen(db, visit.scope, recent.items)
+    try:
+        snapshots, problem = lake_snapshots(visit.project, view.asset, _RECENT), None
+    except DataQError as error:
+        snapshots, problem = [], str(error)
+    return page(
+        visit,
+        "asset.html",
+        view=view,
+        asset=view.asset,
+        charted=charted,
+        points=points,
+        incidents=incidents,
+        beside=beside,
+        links=links,
+        others=others,
+        snapshots=snapshots,
+        snapshots_problem=problem,
+    )
+
+
+@routes.change("/assets/{asset_id}", Need.ADMIN, audit="asset.set")
+def set_asset(
+    visit: Current,
+    asset_id: int,
+    owner: Annotated[str, Form(max_length=200)] = "",
+    description: Annotated[str, Form(max_length=10_000)] = "",
+) -> Response:
+    with visit.project.database.write() as db:
+        asset = load_asset(db, asset_id)
+        # The form comes filled in, and what is left as it was must go on following its source.
+        said = {"owner": owner.strip(), "description": description.replace("\r\n", "\n").strip()}
+        changed = {key: text for key, text in said.items() if text != (getattr(asset, key) or "").strip()}
+        visit.note(None, asset=asset.identity, **changed)
+        set_by_admin(db, asset.id, owner=changed.get("owner"), description=changed.get("description"))
+    return go(visit, f"/assets/{asset.id}", "Saved.")

@@ -1,0 +1,163 @@
+"""The lineage graph around an asset. Its address holds all of its state."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Annotated, Any
+
+from fastapi import Form, Query, Response
+from pydantic import StringConstraints
+
+from dataq_platform.access.rules import Need
+from dataq_platform.actions.lineage import edit_lineage
+from dataq_platform.actions.lineage.walk_lineage import require_column
+from dataq_platform.catalog.lookup import columns_of, load_asset, load_assets
+from dataq_platform.errors import InputError
+from dataq_platform.incidents.inbox import unresolved_on
+from dataq_platform.lineage.edge import Edge
+from dataq_platform.lineage.neighbourhood import (
+    FAN_OUT,
+    MOST_NODES,
+    Neighbourhood,
+    Side,
+    View,
+    around,
+    neighbours,
+)
+from dataq_platform.lineage.store import linked_columns, list_edges
+from dataq_platform.state.database import Connection
+from dataq_platform.web import layout
+from dataq_platform.web.pages.fields import Blankable, Optional, Text
+from dataq_platform.web.render import go, here, page
+from dataq_platform.web.routes import page_routes
+from dataq_platform.web.visit import Current, Visit
+
+routes = page_routes()
+_LISTED = 50
+_Opening = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18}[ud][0-9]{1,3}$")]
+"""A node, its side, and how many neighbours to show there: `12d7`."""
+
+
+@routes.get("/assets/{asset_id}/lineage", Need.SIGNED_IN)
+def graph(
+    visit: Current,
+    asset_id: int,
+    depth: Annotated[int, Query(ge=1, le=10)] = 2,
+    column: Optional = None,
+    opened: Annotated[list[_Opening], Query(alias="open", max_length=2 * MOST_NODES)] = [],  # noqa: B006
+    pin: Annotated[list[int], Query(max_length=MOST_NODES)] = [],  # noqa: B006
+    node: Annotated[int | None, Blankable] = None,
+    edge: Annotated[
+        Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")] | None, Blankable
+    ] = None,
+    q: str = "",
+) -> Response:
+    openings = dict(map(_opening, opened))
+    with visit.db() as db:
+        start = load_asset(db, asset_id)
+        if column:
+            require_column(db, start, column)
+        found = around(db, start.id, View(depth, column, openings, set(pin)))
+        assets = load_assets(db, found.places)
+        chosen = assets.get(node or start.id, start)
+        ends = [assets[end] for end in map(int, edge.split("-")) if end in assets] if edge else []
+        origins = _by_pair(list_edges(db, among=found.places))
+        details = _edge_details(db, ends, origins) if len(ends) == 2 else None
+        return page(
+            visit,
+            "graph.html",
+            asset=start,
+            found=found,
+            assets=assets,
+            **_drawing(found),
+            incidents=unresolved_on(db, visit.scope, found.places),
+            origins=origins,
+            chosen=chosen,
+            edge=details,
+            beside=_beside(db, chosen.id, q),
+            columns=_column_names(db, start.id),
+            depth=depth,
+            pins=pin,
+            opening=lambda side, count: _with_opening(visit, openings | {side: count}, side[0]),
+            fan_out=FAN_OUT,
+            listed=_LISTED,
+        )
+
+
+def _opening(text: str) -> tuple[Side, int]:
+    group, _, count = text.replace("u", "d").partition("d")
+    return (int(group), "upstream" if "u" in text else "downstream"), int(count)
+
+
+def _with_opening(visit: Visit, openings: dict[Side, int], node: int) -> str:
+    spelled = [f"{group}{side[0]}{min(count, MOST_NODES)}" for (group, side), count in openings.items()]
+    return here(visit, open=spelled, node=node, edge=None, q=None)
+
+
+def _drawing(found: Neighbourhood) -> dict[str, Any]:
+    """A side that is open and still hides neighbours gets one more box, which stands for them."""
+    rests = [side for side in found.shown if side in found.hidden]
+    hints: dict[Hashable, int] = dict(found.places.items())
+    edges: list[tuple[Hashable, Hashable]] = [*sorted(found.edges)]
+    for side in rests:
+        downstream = side[1] == "downstream"
+        hints[side] = found.places[side[0]] + (1 if downstream else -1)
+        edges.append((side[0], side) if downstream else (side, side[0]))
+    return {"drawing": layout.lay_out(hints, edges), "rests": rests, "box": (layout.WIDTH, layout.HEIGHT)}
+
+
+def _by_pair(edges: Iterable[Edge]) -> dict[tuple[Any, Any], list[Edge]]:
+    pairs = defaultdict(list)
+    for edge in edges:
+        pairs[edge.upstream, edge.downstream].append(edge)
+    return pairs
+
+
+def _edge_details(
+    db: Connection, ends: list[Any], origins: dict[tuple[Any, Any], list[Edge]]
+) -> dict[str, Any] | None:
+    pair = (ends[0].identity, ends[1].identity)
+    columns = _by_pair(list_edges(db, columns=True, among=[end.id for end in ends]))[pair]
+    return {"ends": ends, "origins": origins[pair], "columns": columns} if origins[pair] else None
+
+
+def _beside(db: Connection, group: int, search: str) -> dict[str, list[Any]]:
+    return {
+        side: [
+            each for each in neighbours(db, [group], side)[group] if search.casefold() in each.name.casefold()
+        ]
+        for side in ("upstream", "downstream")
+    }
+
+
+def _column_names(db: Connection, group: int) -> list[str]:
+    names = [*(name for name, _ in columns_of(db, group)), *sorted(linked_columns(db, group))]
+    return list({name.casefold(): name for name in reversed(names)}.values())[::-1]
+
+
+@routes.change("/assets/{asset_id}/lineage/link", Need.ADMIN, audit="lineage.link")
+def link(
+    visit: Current,
+    asset_id: int,
+    upstream: Annotated[str, Form(max_length=4000)],
+    downstream: Annotated[str, Form(max_length=4000)],
+    upstream_column: Text = "",
+    downstream_column: Text = "",
+    note: Annotated[str, Form(max_length=10_000)] = "",
+) -> Response:
+    if bool(upstream_column.strip()) != bool(downstream_column.strip()):
+        raise InputError("An edge joins two columns or two tables. Give both columns, or neither.")
+    columns = (upstream_column.strip(), downstream_column.strip()) if upstream_column.strip() else None
+    visit.note(upstream=upstream, downstream=downstream, columns=columns, note=note)
+    with visit.project.database.write() as db:
+        ends = edit_lineage.link(db, upstream.strip(), downstream.strip(), columns, note.strip() or None)
+    visit.site.courier.wake()
+    new = "".join(f" {end.asset.name} is a new, external asset." for end in ends if not end.stored)
+    return go(visit, f"/assets/{asset_id}/lineage", f"The edge is added.{new}")
+
+
+@routes.change("/assets/{asset_id}/lineage/unlink", Need.ADMIN, audit="lineage.unlink")
+def unlink(visit: Current, asset_id: int, upstream: Text, downstream: Text) -> Response:
+    visit.note(upstream=upstream, downstream=downstream)
+    with visit.project.database.write() as db:
+        edit_lineage.unlink(db, upstream, downstream, None)
+    return go(visit, f"/assets/{asset_id}/lineage", "The manual edge is removed.")

@@ -1,0 +1,80 @@
+"""Errors as answers: RFC 9457 for programs, a page for people."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlencode
+
+import orjson
+import psycopg
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from starlette.exceptions import HTTPException
+
+from dataq_platform import errors
+from dataq_platform.config.secrets import redact
+from dataq_platform.state.bulk import storable
+from dataq_platform.web.render import page
+from dataq_platform.web.visit import Visit
+
+_STATUSES = (
+    (errors.NotSignedInError, 401),
+    (errors.ForbiddenError, 403),
+    (errors.NotFoundError, 404),
+    (errors.ConflictError, 409),
+    (errors.ThrottledError, 429),
+    (errors.InputError, 400),
+    (errors.DataQError, 503),
+)
+_LONGEST_DETAIL = 2000
+_log = logging.getLogger("dataq")
+
+
+def is_api(request: Request) -> bool:
+    return bool(request.scope["path"].startswith(("/api/", "/metrics", "/healthz")))
+
+
+def describe(visit: Visit, error: Exception) -> tuple[int, str, dict[str, str]]:
+    """Return the status, what may be said of the error, and the headers that go with it."""
+    status, headers = next((code for kind, code in _STATUSES if isinstance(error, kind)), 500), {}
+    detail = str(error)
+    match error:
+        case HTTPException():
+            status, detail, headers = error.status_code, error.detail, dict(error.headers or {})
+        case RequestValidationError():
+            status, detail = 422, " ".join(map(_invalid, error.errors()[:5]))
+        case errors.ThrottledError():
+            headers = {"Retry-After": str(error.seconds)}
+        case errors.UnavailableError():
+            _log.warning("%s", error)
+            headers = {"Retry-After": "5"}
+            if detail.startswith("Postgres") and not (visit.holder and visit.may("admin")):
+                detail = "Postgres is not available. The server's log says why."
+        case psycopg.DataError() | psycopg.errors.ProgramLimitExceeded() | UnicodeEncodeError():
+            status, detail = 400, "The request holds a value that cannot be stored, such as text with a NUL."
+        case _ if status == 500:
+            _log.error("%s %s failed", visit.request.method, visit.request.scope["path"], exc_info=error)
+            detail = "This is a fault in DataQ. The server's log has the details."
+    return status, storable(redact(detail[:_LONGEST_DETAIL])), headers
+
+
+def _invalid(problem: Mapping[str, Any]) -> str:
+    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])
+    return f"{place.lstrip('.')}: {problem['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
+
+
+def answer_error(visit: Visit, error: Exception) -> Response:
+    request = visit.request
+    status, detail, headers = describe(visit, error)
+    if is_api(request):
+        body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+        headers |= {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+        return Response(orjson.dumps(body), status, headers, "application/problem+json")
+    if status == 401:
+        wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
+        return RedirectResponse("/signin" + f"?{urlencode({'next': wanted})}" * (wanted != "/"), 303)
+    response = page(visit, "error.html", status=status, title=HTTPStatus(status).phrase, detail=detail)
+    response.headers.update(headers)
+    return response

@@ -1,0 +1,121 @@
+"""Turning values into pages and JSON. Templates escape everything, and nothing marks users' text as safe."""
+
+import secrets
+from datetime import datetime, timedelta
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import jinja2
+import orjson
+from fastapi import Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from dataq_platform.catalog.browse import band
+from dataq_platform.catalog.identity import AssetId
+from dataq_platform.incidents import wording
+from dataq_platform.plain import plain
+from dataq_platform.results.times import in_utc, iso, now
+from dataq_platform.state.bulk import as_json, storable
+from dataq_platform.state.pages import COUNT_CAP, Page
+from dataq_platform.web import charts, cookies
+from dataq_platform.web.visit import Visit
+
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60))
+
+
+def json_answer(value: Any, status: int = 200) -> Response:
+    """`value` may hold anything that has `to_json`."""
+    value = {"items": value.items, "next": value.next} if isinstance(value, Page) else value
+    options = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_UTC_Z
+    try:
+        body = orjson.dumps(value, default=lambda v: v.to_json(), option=options)
+    except orjson.JSONEncodeError:
+        body = as_json(plain(value)).encode()
+    return Response(body, status, media_type="application/json")
+
+
+def page(visit: Visit, template: str, *, status: int = 200, **values: Any) -> Response:
+    guest = None if visit.holder else cookies.read(visit, "guest") or secrets.token_urlsafe(32)
+    flash = cookies.read(visit, "flash")
+    shared = {
+        "visit": visit,
+        "user": visit.holder and visit.user,
+        "query": visit.request.query_params,
+        "csrf": cookies.form_token(guest or cookies.read(visit, "session")),
+        "flash": flash,
+        "here": lambda **changes: here(visit, **changes),
+        "status": status,
+    }
+    response = HTMLResponse(storable(_templates().get_template(template).render(shared | values)), status)
+    if guest:
+        cookies.write(visit, response, "guest", guest)
+    if flash:
+        cookies.write(visit, response, "flash", "")
+    return response
+
+
+def go(visit: Visit, path: str, flash: str = "") -> Response:
+    """Send the browser to a page of this site, and say there what was done."""
+    local = path.startswith("/") and not path.startswith("//") and "\\" not in path and path.isprintable()
+    response = RedirectResponse(path if local else "/", 303)
+    if flash:
+        cookies.write(visit, response, "flash", storable(flash[:300]), timedelta(minutes=1))
+    return response
+
+
+def here(visit: Visit, **changes: Any) -> str:
+    """Return this page's address with some parameters changed, from its first page. None removes one."""
+    kept = [
+        (k, v) for k, v in visit.request.query_params.multi_items() if v and k not in ("cursor", *changes)
+    ]
+    added = [(key, value) for key, value in changes.items() if value is not None]
+    return f"{quote(visit.request.scope['path'])}?{urlencode(kept + added, doseq=True)}".rstrip("?")
+
+
+def _moment(value: datetime | str) -> datetime:
+    return in_utc(datetime.fromisoformat(value) if isinstance(value, str) else value)
+
+
+def _ago(value: datetime | str) -> str:
+    seconds = (now() - _moment(value)).total_seconds()
+    if abs(seconds) > 30 * 86400:
+        return f"{_moment(value):%Y-%m-%d}"
+    length = next(
+        (f"{abs(seconds) // size:.0f} {unit}" for unit, size in _UNITS if abs(seconds) >= size), None
+    )
+    return "just now" if length is None else f"{length} ago" if seconds > 0 else f"in {length}"
+
+
+def _find_url(asset: Any) -> str:
+    named = AssetId(asset["namespace"], asset["name"]) if isinstance(asset, dict) else asset
+    return f"/find?{urlencode({'asset': str(named)})}"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("dataq_platform.web"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "ago": _ago,
+        "iso": lambda value: iso(_moment(value).replace(microsecond=0)),
+        "band": band,
+        "capped": lambda count, cap=COUNT_CAP: f"{cap - 1:,}+" if count >= cap else f"{count:,}",
+        "figure": wording.number,
+        "state": wording.state,
+        "change": wording.change_in_words,
+        "run": wording.run_in_words,
+        "unavailable": wording.unavailable,
+        "find_url": _find_url,
+        "segment": lambda text: quote(text, safe=":@"),
+        "plain": plain,
+    }
+    environment.globals |= {"chart": charts.chart, "zip": zip, "version": version("dataq-platform")}
+    return environment

@@ -1,0 +1,79 @@
+"""What a route is given: who is asking, and the server's parts."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from dataq_platform.access.credentials import Holder
+from dataq_platform.access.rules import Need, Scope, User, allows
+from dataq_platform.actions.courier import Courier
+from dataq_platform.actions.coverage import Surveyor
+from dataq_platform.actions.lineage.receive_events import Receiver
+from dataq_platform.actions.project import Project
+from dataq_platform.state.database import Connection
+
+
+class Site:
+    """What lives as long as the server."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.courier = Courier(project)
+        self.receiver = Receiver(project)
+        self.surveyor = Surveyor(project)
+
+
+@dataclass
+class Visit:
+    site: Site
+    request: Request
+    holder: Holder | None = None
+    by_cookie: bool = False
+    action: str | None = None
+    """Set when the request goes to the audit log."""
+    actor: str | None = None
+    details: dict[str, object] = field(default_factory=dict)
+    refused: bool = False
+
+    @property
+    def project(self) -> Project:
+        return self.site.project
+
+    @property
+    def user(self) -> User:
+        assert self.holder, "the guard lets nobody unknown past a route that has a need"
+        return self.holder.user
+
+    @property
+    def scope(self) -> Scope:
+        return self.user.scope
+
+    @property
+    def address(self) -> str:
+        return self.request.client.host if self.request.client else "unknown"
+
+    @property
+    def base_url(self) -> str:
+        return self.project.config.web.url or str(self.request.base_url).rstrip("/")
+
+    def db(self) -> AbstractContextManager[Connection]:
+        return self.project.database.connection()
+
+    def may(self, need: str, suite: str | None = None) -> bool:
+        """Let a page leave out the controls that would be refused."""
+        return allows(self.user, Need[need.upper()], suite)
+
+    def note(self, action: str | None = None, **details: object) -> None:
+        """Add to the request's line in the audit log, or with an `action`, give it one."""
+        self.action = self.action or action
+        self.details |= details
+
+
+async def _current(request: Request) -> Visit:
+    visit: Visit = request.scope["dataq.visit"]
+    return visit
+
+
+Current = Annotated[Visit, Depends(_current)]

@@ -1,0 +1,74 @@
+"""What a person can do to an incident, as the API and the pages both take it."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from dataq_platform.access.rules import HiddenError, Need
+from dataq_platform.actions import work
+from dataq_platform.config.duration import parse_duration
+from dataq_platform.errors import ForbiddenError, InputError
+from dataq_platform.incidents.incident import Incident
+from dataq_platform.incidents.visibility import as_seen
+from dataq_platform.web.guard import require_on_incident
+from dataq_platform.web.visit import Visit
+
+Verb = Literal["ack", "assign", "snooze", "comment", "resolve"]
+MOST_AT_ONCE = 1000
+
+
+class Work(BaseModel):
+    """Each action reads only its own fields."""
+
+    model_config = ConfigDict(extra="forbid", validate_by_name=True)
+
+    to: Annotated[str, Field(max_length=200, description="assign: who. Empty takes it back.")] = ""
+    length: Annotated[
+        str, Field(alias="for", max_length=100, description="snooze: such as 2h. 0 ends it.")
+    ] = "2h"
+    text: Annotated[str, Field(description="comment: what to say.")] = ""
+    reason: Annotated[str, Field(description="resolve: fixed, expected or false_positive.")] = "fixed"
+    note: Annotated[str, Field(description="resolve: more on why.")] = ""
+
+
+def act(visit: Visit, verb: Verb, incident_id: int, said: Work) -> Incident:
+    project, actor = visit.project, visit.user.name
+    visit.note(**said.model_dump(exclude_defaults=True, exclude={"text"}))
+    match verb:
+        case "ack":
+            incident = work.acknowledge(project, incident_id, actor)
+        case "assign":
+            incident = work.assign(project, incident_id, actor, said.to)
+        case "snooze":
+            try:
+                length = parse_duration(said.length)
+            except ValueError as error:
+                raise InputError(f"{error}.") from None
+            incident = work.snooze(project, incident_id, actor, length)
+        case "comment":
+            incident = work.comment(project, incident_id, actor, said.text)
+        case "resolve":
+            incident = work.resolve(project, incident_id, actor, said.reason, said.note, send=False)
+    visit.site.courier.wake()
+    with visit.db() as db:
+        return as_seen(db, visit.scope, [incident])[0]
+
+
+def act_on_each(
+    visit: Visit, verb: Verb, ids: list[int], said: Work
+) -> tuple[list[Incident], dict[int, str]]:
+    """Return those that changed, and why each of the others did not."""
+    done, left = [], {}
+    for incident_id in dict.fromkeys(ids):
+        outcome = "ok"
+        try:
+            with visit.db() as db:
+                require_on_incident(db, visit, Need.EDIT, incident_id)
+            done.append(act(visit, verb, incident_id, said))
+        except InputError as error:
+            left[incident_id] = str(error)
+            outcome = "refused" if isinstance(error, ForbiddenError | HiddenError) else "failed"
+        visit.project.audit(
+            f"incident.{verb}", visit.user.name, outcome=outcome, incident=incident_id, bulk=True
+        )
+    return done, left
