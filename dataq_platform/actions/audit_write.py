@@ -105,7 +105,7 @@ class Audit:
             "lake.reject", "dataq", table=str(table), batch=number, run_id=self.run_id, checks=checks
         )
         first = against[0]
-        verdict = "could not be evaluated" if first.status is Status.ERROR else f"is {first.status}"
+        verdict = "could not be evaluated" if first.status is Status.ERROR else "failed"
         return RejectedError(
             f"The write to {table} was rejected, as {first.check} {verdict}: {str(first.message).rstrip('.')}. "
             f"The table is unchanged. See `dataq lake rejected {number}`.",

@@ -48,8 +48,10 @@ def attach(lake: Catalog, connection: DuckDBPyConnection, *, read_only: bool) ->
 
 
 def lock_down(connection: DuckDBPyConnection, *folders: str) -> None:
+    # A folder with `[` in its name is also asked for as a pattern.
+    allowed = dict.fromkeys([*folders, *map(path_pattern, folders)])
     connection.execute(
-        f"SET allowed_directories = [{', '.join(map(literal, folders))}]; "
+        f"SET allowed_directories = [{', '.join(map(literal, allowed))}]; "
         "SET enable_external_access = false; SET lock_configuration = true"
     )
 

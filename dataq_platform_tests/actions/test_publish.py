@@ -81,6 +81,13 @@ def test_a_failing_write_is_kept_out_until_published_by_hand(make_project, optio
         publish_batch(project, 1, "ann")
 
 
+def test_storage_may_have_a_name_that_reads_as_a_pattern(make_project):
+    project = make_project("lake: {storage: 'a[1] k=v'}\n" + SUITE % POSITIVE)
+    put(project, GOOD)
+    reject(project, BAD, mode="append")
+    assert failing_rows(project, 1, 10).rows == [{"id": 3, "amount": -1}]
+
+
 def test_a_rejected_first_write_makes_no_table_and_no_baseline(make_project):
     project = make_project(SUITE % f"{POSITIVE}, {{kind: schema}}")
     reject(project, BAD | {"stray": [1, 2]})
