@@ -15,6 +15,7 @@ from dataq_platform_tests.connections.remote.conftest import S3_SECRET, absent, 
 from dataq_platform_tests.support import until
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
+_HTTP = httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
 
 
 def program(name):
@@ -22,7 +23,7 @@ def program(name):
 
 
 def answers(url):
-    return lambda: httpx.get(url, trust_env=False).is_success
+    return lambda: _HTTP.get(url).is_success
 
 
 class Service:
@@ -46,7 +47,10 @@ class Service:
             with self.log.open("ab") as log:
                 self._process = subprocess.Popen(self._command, stdout=log, stderr=log, **self._options)
         if wait:
-            until(self._is_up)
+            try:
+                until(self._is_up, seconds=120)
+            except AssertionError as error:
+                raise AssertionError(f"{self.log}: {error}\n{self.log.read_text()[-3000:]}") from None
         return self
 
     def stop(self):
@@ -57,7 +61,7 @@ class Service:
             self._process = None
 
     def _is_up(self):
-        assert self._process.poll() is None, self.log.read_text()[-3000:]
+        assert self._process.poll() is None, "it stopped"
         with suppress(Exception):
             return self._ready()
 
@@ -113,5 +117,5 @@ class Prometheus(Service):
         super().__init__("prometheus", command, folder, answers(f"{self.url}/-/ready"))
 
     def query(self, expression):
-        answer = httpx.get(f"{self.url}/api/v1/query", params={"query": expression}, trust_env=False)
+        answer = _HTTP.get(f"{self.url}/api/v1/query", params={"query": expression})
         return [float(series["value"][1]) for series in answer.raise_for_status().json()["data"]["result"]]

@@ -29,7 +29,7 @@ def test(
         raise InputError(f"{project.path.name} has no channels. Add one under `channels:`.")
     if name is not None and name not in known:
         raise NotFoundError(f'There is no channel "{name}".{did_you_mean(name, known)}')
-    with working("Sending"), audited(project, "channel.test", channel=name) as details:
+    with working("Sending"), audited(project, "channels.test", channel=name) as details:
         errors = {channel: send_sample(project, channel) for channel in ([name] if name else known)}
         details["undelivered"] = [channel for channel, error in errors.items() if error]
     if as_json:
@@ -74,7 +74,7 @@ def retry() -> None:
     Example: dataq channels retry
     """
     project = Project()
-    with audited(project, "channel.retry"), project.database.write() as db:
+    with audited(project, "channels.retry"), project.database.write() as db:
         outbox.requeue(db)
     alert(project)
     if warn_of_undelivered(project):

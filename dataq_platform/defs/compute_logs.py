@@ -3,8 +3,8 @@
 import json
 import logging
 import uuid
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +15,11 @@ from dagster._core.storage.cloud_storage_compute_log_manager import (
     CloudStorageComputeLogManager,
     PollingComputeLogSubscriptionManager,
 )
-from dagster._core.storage.compute_log_manager import CapturedLogSubscription, ComputeIOType
+from dagster._core.storage.compute_log_manager import (
+    CapturedLogContext,
+    CapturedLogSubscription,
+    ComputeIOType,
+)
 from dagster._core.storage.local_compute_log_manager import IO_TYPE_EXTENSION, LocalComputeLogManager
 from dagster._serdes import ConfigurableClass, ConfigurableClassData
 
@@ -76,6 +80,16 @@ class LakeComputeLogManager(CloudStorageComputeLogManager[dg.DagsterInstance], C
         # Dagster takes the finished log of standard error, even an empty one, to mean that capture is over.
         if content or (io_type is ComputeIOType.STDERR and not partial):
             self._files.put(_key(log_key, io_type, partial), content)
+
+    @contextmanager
+    def capture_logs(self, log_key: Sequence[str]) -> Iterator[CapturedLogContext]:
+        # Dagster's own uploads nothing when a run is cut short, which is when its log is wanted.
+        with ExitStack() as stack:
+            context = stack.enter_context(super().capture_logs(log_key))
+            try:
+                yield context
+            finally:
+                stack.close()
 
     def on_progress(self, log_key: Sequence[str]) -> None:
         with suppress(DataQError, OSError):  # The whole log follows at the end.

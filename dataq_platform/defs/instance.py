@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import dagster as dg
+from dagster_postgres.utils import DagsterPostgresException
+from sqlalchemy.exc import OperationalError
 
 from dataq_platform.actions.dagster_home import dagster_environment
 from dataq_platform.actions.project import Project
-from dataq_platform.errors import InputError
+from dataq_platform.errors import InputError, UnavailableError
 
 
 @contextmanager
@@ -22,5 +24,15 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
             raise InputError(f"Dagster's instance cannot be opened: {error}") from None
         # Otherwise each event opens a connection of its own.
         instance.optimize_for_webserver(statement_timeout=600_000, pool_recycle=3600, max_overflow=10)
-    with instance:
-        yield instance
+    for storage in (instance.run_storage, instance.event_log_storage, instance.schedule_storage):
+        # A restart of Postgres leaves a dead connection in each pool, and Dagster has no setting to test them.
+        if engine := getattr(storage, "_engine", None):
+            engine.pool._pre_ping = True
+    try:
+        with instance:
+            yield instance
+    except (OperationalError, DagsterPostgresException) as error:
+        cause = getattr(error, "orig", None) or getattr(error.__cause__, "orig", error)
+        raise UnavailableError(
+            f"Dagster's database is not available: {' '.join(str(cause).split())}"
+        ) from None

@@ -23,7 +23,7 @@ class _Lines(logging.Handler):
             pass
 
 
-_handler = _Lines()
+_handler, _last_resort = _Lines(), _Lines(logging.WARNING)
 
 
 def configure_logging(config: Config) -> None:
@@ -32,8 +32,8 @@ def configure_logging(config: Config) -> None:
     The root logger is left alone, since it belongs to the program that DataQ runs in.
     """
     settings = config.telemetry
-    _handler.as_json = settings.log_format == "json"
-    logging.lastResort = _handler
+    _handler.as_json = _last_resort.as_json = settings.log_format == "json"
+    logging.lastResort = _last_resort
     for logger in map(logging.getLogger, _OWN_LOGGERS):
         logger.addHandler(_handler)
         logger.setLevel(settings.log_level.upper())

@@ -137,7 +137,11 @@ class Collector:
             if name == "error" and value:
                 span.set_status(StatusCode.ERROR, redact(str(value)))
             elif value is not None:
-                span.set_attribute(f"dataq.{name}", redact(value) if isinstance(value, str) else value)
+                # A dotted name is one of OpenTelemetry's own.
+                span.set_attribute(
+                    name if "." in name else f"dataq.{name}",
+                    redact(value) if isinstance(value, str) else value,
+                )
         before_leaving(self.flush)
 
 

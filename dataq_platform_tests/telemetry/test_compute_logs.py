@@ -1,5 +1,6 @@
 import shutil
 
+import pytest
 from dagster._core.storage.compute_log_manager import ComputeIOType
 
 from dataq_platform.defs import compute_logs
@@ -24,6 +25,16 @@ def test_a_steps_output_is_read_from_storage_on_a_machine_that_did_not_run_it(pi
         assert logs.get_log_metadata(key).stderr_location.startswith(f"{project.files.base_path}_dataq/")
         logs.delete_logs(prefix=[run_id])
         assert not list(project.files.list("_dataq/compute_logs"))
+
+
+def test_a_run_that_is_cut_short_still_stores_its_log(pipeline):
+    project = pipeline()
+    with open_instance(project) as instance:
+        capture = instance.compute_log_manager.capture_logs(["run", "step"])
+        with pytest.raises(KeyboardInterrupt), capture:
+            print("last words")
+            raise KeyboardInterrupt
+    assert project.files.read(f"{compute_logs.FOLDER}run/step.out") == b"last words\n"
 
 
 def test_a_running_log_can_be_followed_and_a_huge_one_keeps_both_ends(pipeline, monkeypatch):
