@@ -39,6 +39,8 @@ _LONGEST_WAIT = timedelta(seconds=15)
 class Landed:
     files: int = 0
     rows: Counter[TableName] = field(default_factory=Counter)
+    run_ids: list[str] = field(default_factory=list)
+    """Of each write, for its monitors' and its audit's results."""
     refused: list[str] = field(default_factory=list)
     """Why each file was set aside, or held back by its checks."""
     problems: list[str] = field(default_factory=list)
@@ -70,9 +72,9 @@ def land(project: Project, *, wait: bool = False) -> Landed:
                 with suppress(NotFoundError), _scratch(project) as folder:  # Its writer took it back.
                     _ingest(project, zone, file, folder, landed)
             except UnavailableError as error:
-                problems.append(f"{file.key} was not ingested: {error}")
-                # Its write may have committed after all, and a second try must know.
-                _settle_pending(project, zone)
+                _settle_pending(project, zone)  # Its write may have committed after all.
+                if _new(project, [file]):
+                    problems.append(f"{file.key} was not ingested: {error}")
         record_cleared(project, _cleared(project, list(zone.files.list())))
         landed.problems = problems
     return landed
@@ -156,6 +158,7 @@ def _ingest(project: Project, zone: Zone, file: StoredFile, folder: Path, landed
         return
     with project.database.connection() as db:
         save_arrival(db, arrival)
+    landed.run_ids.append(arrival.run_id)
     try:
         written = publish(
             project, table, _once(project, arrival, staged), mode="append", run_id=arrival.run_id

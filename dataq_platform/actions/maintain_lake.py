@@ -110,7 +110,7 @@ def _refuse_shared_storage(project: Project, files: Files, take_over: bool) -> N
         raise ConflictError(
             f"{files.base_path} belongs to another catalog, whose files upkeep would delete. Nothing was "
             "changed. Use that catalog's database, restore its backup, or give this project a lake.storage "
-            f"of its own. Its mark is {ownership.MARKS}{others.strangers[0]}."
+            f"of its own. The other catalog is {others.strangers[0]}."
         )
     if others.copies and not take_over:
         raise ConflictError(

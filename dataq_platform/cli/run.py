@@ -43,7 +43,7 @@ def run(
     Example: dataq run --select orders+ --partition 2025-01-01...2025-01-31
     """
     project = Project()
-    unread = _land(project)
+    landing_runs, unread = _land(project)
     with redirect_stdout(sys.stderr):  # What pipelines print is not this command's output.
         from dataq_platform.defs.run import run as run_assets
 
@@ -51,6 +51,7 @@ def run(
             project, ",".join(select) if select else None, partition, lambda what: note(f"Running {what}")
         )
     outcome.problems[:0] = unread
+    outcome.run_ids += landing_runs
     with project.database.connection() as db:
         everything = results_of_runs(db, outcome.run_ids)
         incidents = list_incidents(db)
@@ -79,19 +80,19 @@ def run(
         raise typer.Exit(3)
 
 
-def _land(project: Project) -> list[str]:
-    """Ingest the landing zone, and return what went wrong."""
+def _land(project: Project) -> tuple[list[str], list[str]]:
+    """Ingest the landing zone, and return the run ids of its writes and what went wrong."""
     if project.config.lake.landing_zone is None:
-        return []
+        return [], []
     from dataq_platform.actions.land import land
 
     try:
         landed = land(project, wait=True)
     except UnavailableError as error:
-        return [str(error)]
+        return [], [str(error)]
     if landed.files:
         note(f"Ingested {counted(landed.files, 'file')} into {', '.join(sorted(map(str, landed.rows)))}")
-    return [*landed.refused, *landed.problems]
+    return landed.run_ids, [*landed.refused, *landed.problems]
 
 
 def _print_results(assets: int, results: Sequence[Result]) -> None:

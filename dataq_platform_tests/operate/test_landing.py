@@ -10,9 +10,10 @@ import pytest
 
 from dataq_platform.actions.land import has_work, land
 from dataq_platform.actions.maintain_lake import maintain_lake
+from dataq_platform.actions.publish import publish
 from dataq_platform.defs.location import build_definitions
 from dataq_platform.errors import InputError
-from dataq_platform.lake import history
+from dataq_platform.lake import history, rejected
 from dataq_platform.lake.landing.zone import open_zone
 from dataq_platform.lake.write import write
 from dataq_platform_tests.operate.lakes import AT_ONCE, put, python, rows, unresolved
@@ -96,11 +97,31 @@ def test_an_unreadable_file_is_set_aside_with_an_incident(make_project, drop, tm
     assert ("raw.orders", "dataq:landing") not in unresolved(project)
 
 
-def test_a_table_that_an_asset_writes_takes_no_file(make_project, drop):
-    project = make_project(ZONE)
+def test_no_file_enters_an_assets_table_or_passes_a_failing_audit(make_project, drop):
+    suite = "suites: [{name: s, table: raw.zz, publish: after_checks, checks: [{kind: unique, column: id}]}]"
+    project = make_project(ZONE + suite)
     put(project, 0, 1)
     drop("orders/a.csv", "id,amount\n1,1.5\n")
+    drop("zz.csv", "id\n1\n1\n")
     assert "written by something else" in land(project).refused[0] and rows(project) == [0]
+    assert len(history.tables(project.lake)) == len(rejected.listed(project.lake)) == 1
+    assert not has_work(project)
+
+
+def test_an_ingester_that_lost_its_lock_does_not_double_a_file(make_project, drop, monkeypatch):
+    project = make_project(ZONE)
+    drop("orders/a.csv", "id\n1\n")
+
+    def overtaken(*arguments, **options):
+        monkeypatch.setattr("dataq_platform.actions.land.publish", publish)
+        holders = """SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_database d ON d.oid = database
+                     WHERE locktype = 'advisory' AND datname = current_database()"""
+        assert len(execute(project, holders)) == 1 and land(project).files == 1
+        return publish(*arguments, **options)
+
+    monkeypatch.setattr("dataq_platform.actions.land.publish", overtaken)
+    assert land(project).files == 0 and rows(project) == [1] and not has_work(project)
+    assert unresolved(project) == []
 
 
 @pytest.mark.parametrize("before", ["publish", "record_arrival"])

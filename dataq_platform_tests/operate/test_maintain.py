@@ -94,23 +94,28 @@ def test_a_dry_run_changes_nothing(make_project, dataq):
     assert maintain(project).to_json() == planned | {"dry_run": False}
 
 
-@pytest.mark.parametrize("table", [ORDERS, TableName("new", "first"), TableName("raw", "größe 1")], ids=str)
-def test_a_file_being_written_stays_at_any_age(make_project, table):
+@pytest.mark.parametrize("table", [TableName("new", "first"), TableName("raw", "größe 1")], ids=str)
+def test_a_first_write_in_flight_stays_at_any_age(make_project, table):
     project = make_project(AT_ONCE)
-    put(project, 0)
     with write_in_flight(project, table) as writing:
         assert maintain(project).orphans == [] and writing <= lake_keys(project.files)
-    assert rows(project, table, columns="count(DISTINCT id)") == [150_000]
+    assert set(keys(project, table)) == writing == lake_keys(project.files)
 
 
-def test_a_killed_writers_file_goes_once_it_is_old_and_an_unknown_one_never(make_project):
-    project = make_project()
+def test_a_killed_writers_file_is_no_drift_and_goes_once_it_is_old_and_nothing_writes(make_project):
+    patient, project = make_project(), make_project(AT_ONCE)
     put(project, 0)
-    left = kill_a_writer(project)
+    left, base = kill_a_writer(project), project.lake.base_path
+    assert maintain(patient, dry_run=True).orphans == []
+    assert maintain(project, dry_run=True).orphans == [base + left]
+    with write_in_flight(project) as writing:
+        found = verify_lake(project, deep=True)
+        assert found.drift == [] and set(found.leftovers) == {base + key for key in (left, *writing)}
+        assert maintain(project).orphans == [] and unresolved(project) == []
     project.files.put("raw/orders/theirs.parquet", b"PAR1")
-    assert maintain(project).orphans == []
-    assert maintain(make_project(AT_ONCE)).orphans == [project.lake.base_path + left]
-    assert lake_keys(project.files) == {*keys(project), "raw/orders/theirs.parquet"}
+    assert maintain(project).orphans == [base + left]
+    assert project.files.stat("raw/orders/theirs.parquet") and not project.files.stat(left)
+    assert rows(project, columns="count(*), count(DISTINCT id)") == [(450_010, 150_000)]
 
 
 def test_an_unresolved_incident_keeps_its_snapshots(make_project):
@@ -144,7 +149,8 @@ def test_a_fresh_catalog_on_an_old_path_deletes_nothing(make_project, marked):
     for options in ({}, {"dry_run": True}, {"take_over": True}):
         with pytest.raises(ConflictError, match="belongs to another catalog"):
             maintain(fresh, **options)
-        put(fresh, 0)
+        if "dry_run" in options:  # Its own first write must not make the storage its own.
+            put(fresh, 0)
     assert files < lake_keys(fresh.files)
     assert {(d.kind, d.key) for d in verify_lake(fresh).drift} == {("unknown", key) for key in files}
 

@@ -7,11 +7,9 @@ from dataq_platform.lake.write import write
 from dataq_platform_tests.operate.lakes import (
     ORDERS,
     keys,
-    kill_a_writer,
     lake_keys,
     put,
     unresolved,
-    write_in_flight,
 )
 from dataq_platform_tests.support import incidents
 
@@ -31,23 +29,18 @@ def test_the_command_names_each_file_exits_with_1_and_alerts(make_project, dataq
     assert any(key in body["incident"]["evidence"]["summary"] for body in receiver.bodies())
 
 
-def test_a_write_is_reconciled_at_once(project):
+def test_a_write_is_reconciled_at_once_with_its_delete_files(project):
     put(project, 0)
-    written = write(
-        project.lake, ORDERS, "SELECT 1::BIGINT AS id, 2.5::DOUBLE AS amount", mode="append", run_id="r"
-    )
-    project.files.delete(keys(project)[-1])
+    before = lake_keys(project.files)
+    row = "SELECT 1::BIGINT AS id, 2.5::DOUBLE AS amount"
+    written = write(project.lake, ORDERS, row, mode="merge", key=["id"], run_id="r")
+    data, deletes = sorted(lake_keys(project.files) - before, key=len)
+    project.files.delete(data)
+    project.files.put(deletes, b"PAR1")
     verify_write(project, written)
     (incident,) = incidents(project)
-    assert incident.check == "dataq:drift" and f"missing {keys(project)[-1]}" in incident.message
-
-
-def test_a_delete_file_counts_too(project):
-    put(project, 0)
-    put(project, 8, mode="merge", key=["id"])
-    (deletes,) = (key for key in lake_keys(project.files) if key.endswith("-delete.parquet"))
-    project.files.delete(deletes)
-    assert [(d.kind, d.key) for d in verify_lake(project).drift] == [("missing", deletes)]
+    assert incident.check == "dataq:drift"
+    assert f"missing {data}" in incident.message and f"altered {deletes}" in incident.message
 
 
 def test_writing_a_damaged_table_anew_repairs_it_but_lost_history_is_drift(project):
@@ -62,15 +55,6 @@ def test_writing_a_damaged_table_anew_repairs_it_but_lost_history_is_drift(proje
     project.files.delete(history)
     assert [d.key for d in verify_lake(project).drift] == [history]
     assert unresolved(project) == [("raw.other", "dataq:drift")]
-
-
-def test_a_write_in_flight_and_a_killed_writers_file_are_not_tampering(project):
-    put(project, 0)
-    left = kill_a_writer(project)
-    with write_in_flight(project) as writing:
-        found = verify_lake(project, deep=True)
-    assert found.drift == [] and unresolved(project) == []
-    assert set(found.leftovers) == {project.lake.base_path + key for key in (left, *writing)}
 
 
 def test_the_schedules_run_the_jobs(make_project):

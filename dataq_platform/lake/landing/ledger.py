@@ -33,7 +33,7 @@ class Arrival:
     @property
     def run_id(self) -> str:
         """What its write is stamped with."""
-        return "landing-" + sha256(f"{self.digest}{self.key}".encode()).hexdigest()[:24]
+        return sha256(f"{self.digest}{self.key}".encode()).hexdigest()[:24] + "-landing"
 
 
 def arrivals(db: Connection, keys: list[str]) -> list[Arrival]:
