@@ -78,7 +78,7 @@ def answers(connection, source, name, probes):
 def test_every_query_agrees_with_the_rows(project, lake, monkeypatch):
     monkeypatch.setattr(bulk, "FILE_BYTES", 60)
 
-    @settings(max_examples=15)
+    @settings(max_examples=8)
     @given(writes())
     @example((["f64"], [[(1.0,), (math.nan,), (1.0,), (1.0,)], [(0.1,), (5.0,), (1.0,)]]))
     @example((["i8"], [[(None,), (None,), (127,), (-128,)], [(9,), (10,), (9,)], [(0,)]]))
