@@ -10,7 +10,7 @@ from dataq_platform.actions.project import Project
 from dataq_platform.alerts import channels, outbox
 from dataq_platform.alerts.alert import Alert, build_alert, sample_incident
 from dataq_platform.alerts.channels.failure import NotDelivered
-from dataq_platform.alerts.links import DEFAULT_DAGSTER
+from dataq_platform.alerts.links import DEFAULT_WEB
 from dataq_platform.alerts.notices import Awaited
 from dataq_platform.config.secrets import redact
 from dataq_platform.errors import UnavailableError
@@ -100,7 +100,7 @@ def attempt(project: Project, channel: str, alert: Alert) -> NotDelivered | None
 
 def send_sample(project: Project, channel: str) -> NotDelivered | None:
     """Send an alert about no real incident. This needs no Postgres."""
-    url = project.config.dagster.url or DEFAULT_DAGSTER
+    url = f"{project.config.web.url or DEFAULT_WEB}/incidents"
     sample = build_alert(
         "opened",
         sample_incident(project.config),

@@ -7,6 +7,7 @@ from itertools import islice
 import pyarrow as pa
 
 from dataq_platform.actions.project import Project
+from dataq_platform.alerts.links import load_links
 from dataq_platform.incidents.store import list_incidents
 from dataq_platform.results.history import all_results
 
@@ -64,10 +65,13 @@ def open_incidents_markdown(project: Project) -> tuple[int, str]:
     """Return how many incidents are unresolved, and the worst of them as a table."""
     with project.database.connection() as db:
         incidents = sorted(list_incidents(db), key=lambda incident: -incident.severity.rank)
+        links = load_links(db, project.config)
     lines = ["| id | severity | asset | check | what |", "|---|---|---|---|---|"]
     for i in incidents[:_SHOWN]:
-        cells = (str(i.id), i.severity.value, i.asset.name, i.check, " ".join((i.message or "").split()))
+        cells = (i.severity.value, i.asset.name, i.check, " ".join((i.message or "").split()))
         lines.append(
-            "| " + " | ".join(re.sub(r"[\\`*_\[\]<>|!&\n]", r"\\\g<0>", cell) for cell in cells) + " |"
+            f"| [{i.id}]({links.incident(i.id)}) | "
+            + " | ".join(re.sub(r"[\\`*_\[\]<>|!&\n]", r"\\\g<0>", cell) for cell in cells)
+            + " |"
         )
     return len(incidents), "\n".join(lines) if incidents else "None."

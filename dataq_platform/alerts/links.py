@@ -21,8 +21,8 @@ class Links:
     def incident(self, incident_id: int) -> str:
         return f"{self.web}/incidents/{incident_id}"
 
-    def asset(self, asset: AssetId) -> str:
-        return f"{self.web}/find?{urlencode({'asset': str(asset)})}"
+    def asset(self, asset: AssetId, check: str | None = None) -> str:
+        return f"{self.web}/find?{urlencode({'asset': str(asset)} | ({'check': check} if check else {}))}"
 
     def dagster_asset(self, key: str) -> str:
         return f"{self.dagster}/assets/{quote(key)}"

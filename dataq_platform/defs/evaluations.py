@@ -8,6 +8,7 @@ import dagster as dg
 from dataq_platform.actions.project import Project
 from dataq_platform.config.checks import Check
 from dataq_platform.defs.events import Kind
+from dataq_platform.defs.pages import page_link
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
 
@@ -15,7 +16,9 @@ RESULTS = "dataq/results"
 """Metadata that carries a check's results whole, one per partition, to the sensor."""
 
 
-def check_result(key: dg.AssetKey, check: Check, results: Sequence[Result]) -> dg.AssetCheckResult:
+def check_result(
+    project: Project, key: dg.AssetKey, check: Check, results: Sequence[Result]
+) -> dg.AssetCheckResult:
     worst = max(results, key=lambda r: (r.status.is_failure, r.status is Status.ERROR, r.status.rank))
     # What could not be evaluated has not passed, so it too stops a run, or a write.
     stops = check.blocking or "rejected_batch" in worst.details
@@ -31,6 +34,7 @@ def check_result(key: dg.AssetKey, check: Check, results: Sequence[Result]) -> d
         "dataq/partition": worst.partition,
         "dataq/thresholds": check.thresholds or None,
         "dataq/rejected_batch": worst.details.get("rejected_batch"),
+        **page_link(project, worst.asset, worst.check),
         RESULTS: dg.MetadataValue.json([result.to_saved() for result in results]),
     }
     return dg.AssetCheckResult(
@@ -64,7 +68,7 @@ def report_audit(
         step = steps.get(dg.AssetCheckKey(key, checks[name].dagster_name))
         if published and step:
             continue
-        said = check_result(key, checks[name], own)
+        said = check_result(project, key, checks[name], own)
         evaluation = dg.AssetCheckEvaluation(
             key,
             checks[name].dagster_name,

@@ -11,6 +11,7 @@ from dataq_platform.actions.lineage.lake_query_lineage import relation_metadata
 from dataq_platform.actions.publish import publish
 from dataq_platform.defs.evaluations import report_audit
 from dataq_platform.defs.failures import WriteRejected
+from dataq_platform.defs.pages import page_link
 from dataq_platform.defs.partitions import lake_partition, plain
 from dataq_platform.defs.project import shared_project
 from dataq_platform.errors import DataQError, InputError, did_you_mean
@@ -62,6 +63,7 @@ class DuckLakeIOManager(dg.ConfigurableIOManager):
             _metadata(written)
             | relation_metadata(obj)
             | {"dataq/asset": str(project.lake.asset(written.table))}
+            | page_link(project, project.lake.asset(written.table))
         )
 
     def load_input(self, context: dg.InputContext) -> Any:

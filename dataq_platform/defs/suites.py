@@ -102,7 +102,9 @@ def _step(
         )
         keep_evidence(project, suite, results)
         for check in checks:
-            yield check_result(key, check, [result for result in results if result.check == check.name])
+            yield check_result(
+                project, key, check, [result for result in results if result.check == check.name]
+            )
 
     return step
 
