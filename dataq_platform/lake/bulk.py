@@ -1,19 +1,17 @@
 """The fast way in for a large Polars frame: Polars encodes it on every core, and the lake adopts the files."""
 
 import io
-import os
 import re
 import sys
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
 
-from dataq_platform.errors import DataQError, UnavailableError
+from dataq_platform.errors import DataQError
 from dataq_platform.lake import history
 from dataq_platform.lake.change import Change, Plan, make_room
 from dataq_platform.lake.files import Files, files_of
@@ -92,7 +90,7 @@ def _stored(files: Files, folder: str, frame: "pl.DataFrame") -> Iterator[Sequen
                     storing.result()
                 # Named as DuckLake names its own, which is how a killed writer's leftover is recognised.
                 keys.append(f"{folder}ducklake-{uuid.uuid4()}.parquet")
-                storing = pool.submit(_put, files, keys[-1], content)
+                storing = pool.submit(files.put, keys[-1], content)
             if storing:
                 storing.result()
         yield keys
@@ -101,22 +99,6 @@ def _stored(files: Files, folder: str, frame: "pl.DataFrame") -> Iterator[Sequen
             for key in keys:
                 files.delete(key)
         raise
-
-
-def _put(files: Files, key: str, content: bytes) -> None:
-    if "://" in files.base_path:
-        files.put(key, content)
-        return
-    # Under its final name: the draft that `put` uses would, after a kill, look like a stranger's file.
-    path = Path(files.base_path, key)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        raise UnavailableError(f"{path}: {error.strerror}.") from None
 
 
 def _encoded(part: "pl.DataFrame") -> bytes:

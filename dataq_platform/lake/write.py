@@ -69,7 +69,7 @@ def write(
         )
         _check(change)
         # Without the lock, concurrent overwrites and merges both commit, and the rows double.
-        with lake.database.lock(f"lake:{table.key}"), lake.writer() as connection:
+        with lake.database.sure_lock(f"lake:{table.key}") as confirm_lock, lake.writer() as connection:
             if repair:
                 repair.check()
             known = history.tables(lake)
@@ -95,6 +95,7 @@ def write(
                     rows = apply(connection, change, plan)
             schema = _schema(connection, table)
             _stamp(connection, change, run_id, rows, repair)
+            confirm_lock()
             connection.commit()
             # DuckLake's own "last committed snapshot" may be another thread's.
             own = history.snapshots(lake, table, after=before, limit=1)

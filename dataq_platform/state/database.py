@@ -78,12 +78,32 @@ class Database:
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
         """Hold a named lock across processes and machines; yield whether it was taken. It dies with us."""
+        with self._locked(name, wait) as (_, taken):
+            yield taken
+
+    @contextmanager
+    def sure_lock(self, name: str) -> Iterator[Callable[[], None]]:
+        """Wait for a named lock. It is lost with its connection, so yield a function that raises if it was."""
+
+        def confirm() -> None:
+            try:
+                db.execute("")
+            except psycopg.OperationalError:
+                raise UnavailableError(
+                    "its lock was lost with a connection to Postgres. Run it again."
+                ) from None
+
+        with self._locked(name, True) as (db, _):
+            yield confirm
+
+    @contextmanager
+    def _locked(self, name: str, wait: bool) -> Iterator[tuple[Connection, bool]]:
         key = [f"dataq:{name}"]
         with self.connection() as db:
             try:
                 if wait:
                     db.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", key)
-                yield scalar(db, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", key)
+                yield db, scalar(db, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", key)
             finally:
                 try:
                     db.execute("SELECT pg_advisory_unlock_all()")

@@ -8,9 +8,11 @@ import polars as pl
 import pytest
 
 from dataq_platform.actions import work
+from dataq_platform.actions.audit_write import RejectedError
 from dataq_platform.actions.deliver import alert
 from dataq_platform.actions.maintain_lake import maintain_lake
 from dataq_platform.actions.publish import publish
+from dataq_platform.actions.rejected_batches import publish_batch
 from dataq_platform.actions.run_suite import run_suite
 from dataq_platform.actions.verify_lake import verify_lake
 from dataq_platform.errors import ConflictError, InputError
@@ -135,6 +137,24 @@ def test_an_unresolved_incident_keeps_its_snapshots(make_project):
     maintain(project, 2)
     assert [write.id for write in history.snapshots(project.lake, ORDERS)] == writes[-1:]
     assert lake_keys(project.files) == set(keys(project))
+
+
+def test_a_held_batch_keeps_the_snapshot_that_it_started_from(make_project):
+    checks = "checks: [{kind: range, column: id, max: 99}]"
+    project = make_project(
+        f"{AT_ONCE}suites: [{{name: s, table: raw.orders, publish: after_checks, {checks}}}]"
+    )
+    other = TableName("raw", "other")
+    put(project, 0, mode="replace")
+    gone, base = (put(project, 0, table=other).snapshot for _ in range(2))
+    with pytest.raises(RejectedError):
+        put(project, 100, 2, mode="replace")
+    put(project, 0, table=other)
+    work.resolve(project, incidents(project)[0].id, "me")
+    maintain(project, 2)
+    assert history.has_snapshot(project.lake, base) and not history.has_snapshot(project.lake, gone)
+    publish_batch(project, 1, "me")
+    assert rows(project) == [100, 101] and base in maintain(project).expired_snapshots
 
 
 @pytest.mark.parametrize("marked", [True, False])
