@@ -66,8 +66,8 @@ class Service:
             return self._ready()
 
 
-def seaweedfs(folder):
-    """Return S3 with the bucket `data`, and the connection that reaches it."""
+def seaweedfs(folder, volumes=None):
+    """Return S3 with the bucket `data`, and the connection that reaches it. Objects' bytes go to `volumes`."""
     from obstore.store import S3Store
 
     folder.mkdir()
@@ -91,6 +91,7 @@ def seaweedfs(folder):
     command += ["-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none", "-s3.port.iceberg=0"]
     command += ["-volume.minFreeSpace=0", "-master.volumeSizeLimitMB=64", "-volume.max=32"]
     command += [f"-{option}={port}" for option, port in zip(options, ports, strict=True)]
+    command += [f"-dir={volumes}", "-master.dir=.", "-volume.dir.idx=."] if volumes else []
     service = Service(
         "s3", command, folder, lambda: client.put("ready", b"yes"), {"PATH": os.environ["PATH"]}
     )

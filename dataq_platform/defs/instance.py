@@ -1,5 +1,6 @@
 """Opening the project's Dagster instance in this process."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
         # A restart of Postgres leaves a dead connection in each pool, and Dagster has no setting to test them.
         if engine := getattr(storage, "_engine", None):
             engine.pool._pre_ping = True
+    logging.getLogger().addFilter(_not_a_retry)
     try:
         with instance:
             yield instance
@@ -36,3 +38,10 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
         raise UnavailableError(
             f"Dagster's database is not available: {' '.join(str(cause).split())}"
         ) from None
+    finally:
+        logging.getLogger().removeFilter(_not_a_retry)
+
+
+def _not_a_retry(record: logging.LogRecord) -> bool:
+    """Dagster logs four lines for each try at Postgres, which would bury the error that follows."""
+    return not str(record.msg).startswith("Retrying failed database connection")

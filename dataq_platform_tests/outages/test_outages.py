@@ -8,6 +8,8 @@ import httpx
 import pytest
 
 from dataq_platform.actions.read_audit import read_audit
+from dataq_platform.defs.instance import open_instance
+from dataq_platform.errors import UnavailableError
 from dataq_platform.results.times import iso, now
 from dataq_platform_tests.services import DEPLOY
 from dataq_platform_tests.support import until
@@ -45,6 +47,15 @@ def test_postgres(deployment):
     until(lambda: d.incident("not_null_id").occurrences == before.occurrences + 1)
     assert until(lambda: d.alerts("after_postgres")) == ["opened"]
     assert d.gauge("dataq_postgres_up") == 1 and not d.incident("refused")
+
+
+def test_a_run_that_loses_postgres_gets_a_clear_error(deployment, monkeypatch):
+    monkeypatch.setattr("dagster_postgres.utils.calculate_delay", lambda **_: 0)
+    refused = pytest.raises(
+        UnavailableError, match=r"^Dagster's database is not available: connection to server"
+    )
+    with refused, open_instance(deployment.project) as instance, deployment.down(deployment.postgres):
+        instance.get_run_ids()
 
 
 def test_dagster(deployment):
