@@ -9,7 +9,7 @@ export DAGSTER_DISABLE_TELEMETRY := 1
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 unexport DAGSTER_HOME DATAQ_CONFIG VIRTUAL_ENV PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test lint bench interop lock
+.PHONY: install demo test lint bench interop soak lock
 
 install: .venv/installed
 	@$(BIN)/python -m dataq_platform.state.programs
@@ -53,6 +53,10 @@ bench: install
 
 interop: install
 	$(BIN)/pytest -m interop
+
+soak: install
+	bash .ci/install-tools
+	$(BIN)/pytest -m slow
 
 lock: | $(filter .tools/%,$(UV))
 	"$(UV)" pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
