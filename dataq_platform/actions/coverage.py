@@ -125,6 +125,7 @@ def dependents(edges: Iterable[tuple[int, int]], cap: int) -> dict[int, int]:
 
 def source_health(db: Connection, project: Project, scope: Scope) -> list[dict[str, Any]]:
     """Describe each configured source. Why one fails is its incident's to tell, and so needs that grant."""
+    sources: list[tuple[str, str, str]]
     sources = [(f"dataq/lineage/{each.name}", each.name, each.type) for each in project.config.lineage]
     sources += [
         (f"dataq/catalog/{name}", name, each.type) for name, each in project.config.connections.items()

@@ -77,7 +77,7 @@ def create_app(project: Project) -> FastAPI:
 
 def add_routes(app: FastAPI, site: Site | None) -> None:
     for route in ROUTES:
-        guard = site and guarded(site, route)
+        guard = guarded(site, route) if site else None
         app.router.add_api_route(
             route.path, route.endpoint, methods=[route.method], route_class_override=guard, **route.options
         )

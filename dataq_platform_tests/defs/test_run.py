@@ -85,6 +85,7 @@ def test_each_kind_of_frame_goes_in_and_comes_out_as_annotated(shop):
         metadata["dagster/column_schema"].schema.columns[0].name,
     ) == (4, "n")
     assert metadata["dataq/snapshot"].value > 0
+    assert metadata["dataq/page"].url.startswith("http://127.0.0.1:8080/find?asset=ducklake%3A%2F%2Fshop%23")
 
 
 PARTITIONED = """

@@ -1,13 +1,17 @@
+import json
 import os
 import subprocess
 
 import pytest
+
+from dataq_platform_tests.sites import served
 
 pytestmark = [pytest.mark.interop, pytest.mark.timeout(1200)]
 
 LISTENER = "io.openlineage:openlineage-spark_2.13:1.53.0"
 ENDS = ("upstream", "downstream")
 JOB = """
+import json
 import sys
 from pyspark.sql import SparkSession
 
@@ -16,8 +20,7 @@ spark = SparkSession.builder.master("local[1]").appName("revenue").config(map={
     "spark.sql.shuffle.partitions": "1",
     "spark.driver.extraClassPath": sys.argv[1],
     "spark.extraListeners": "io.openlineage.spark.agent.OpenLineageSparkListener",
-    "spark.openlineage.transport.type": "file",
-    "spark.openlineage.transport.location": sys.argv[2],
+    **{f"spark.openlineage.transport.{key}": value for key, value in json.loads(sys.argv[2]).items()},
 }).getOrCreate()
 for name in ("orders", "customers"):
     spark.read.csv(f"{name}.csv", header=True).createTempView(name)
@@ -28,15 +31,16 @@ spark.stop()
 """
 
 
-def test_what_sparks_listener_emits_loads_down_to_columns(make_project, dataq, jar, spark_python, tmp_path):
+def test_sparks_listener_posts_lineage_down_to_columns(make_project, dataq, jar, spark_python, tmp_path):
     data = {"orders.csv": "customer_id,amount,state\n1,5,paid\n", "customers.csv": "id,country\n1,de\n"}
-    make_project(files={"job.py": JOB, **data})
+    project = make_project(files={"job.py": JOB, **data})
     environment = {name: os.environ[name] for name in ("PATH", "JAVA_HOME") if name in os.environ}
     environment |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": str(spark_python)}
-    command = [spark_python, "job.py", jar(LISTENER), tmp_path / "events.jsonl"]
-    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
-
-    assert dataq("lineage", "load", "openlineage", "events.jsonl", "--json").json["problems"] == []
+    with served(project) as site:
+        transport = {"type": "http", "url": site.url, "compression": "gzip", "auth.type": "api_key"}
+        transport["auth.apiKey"] = site.secret(site.add("spark"))
+        command = [spark_python, "job.py", jar(LISTENER), json.dumps(transport)]
+        subprocess.run(command, cwd=tmp_path, env=environment, check=True)
 
     def edges(*options):
         found = dataq("lineage", "edges", *options, "--json").json

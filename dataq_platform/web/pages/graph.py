@@ -15,6 +15,7 @@ from dataq_platform.errors import InputError
 from dataq_platform.incidents.inbox import unresolved_on
 from dataq_platform.lineage.edge import Edge
 from dataq_platform.lineage.neighbourhood import (
+    DIRECTIONS,
     FAN_OUT,
     MOST_NODES,
     Neighbourhood,
@@ -125,7 +126,7 @@ def _beside(db: Connection, group: int, search: str) -> dict[str, list[Any]]:
         side: [
             each for each in neighbours(db, [group], side)[group] if search.casefold() in each.name.casefold()
         ]
-        for side in ("upstream", "downstream")
+        for side in DIRECTIONS
     }
 
 

@@ -23,7 +23,7 @@ LevelOrNone = Annotated[Level | None, Blankable, Form()]
 def suites(visit: Current, q: str = "", cursor: Optional = None) -> Response:
     with visit.db() as db:
         found = views.list_suites(
-            db, visit.project.config, visit.scope, search=q, cursor=cursor, limit=PAGE_SIZE
+            db, visit.project.config, visit.scope, search=q, cursor=cursor, limit=PAGE_SIZE // 2
         )
     return page(visit, "suites.html", found=found)
 
