@@ -17,9 +17,12 @@ COMMANDS = {
     "down": Command("up:down", "Project", "Stop the project's private Postgres."),
     "exec": Command("exec:exec_", "Project", "Run a command in the project's environment."),
     "sql": Command("sql:sql", "Project", "Read the lake."),
+    "schema": Command("schema:schema", "Project", "Print the JSON Schema of dataq.yaml."),
     "check": Command("check:check", "Files, with no project", "Check a file."),
     "profile": Command("profile:profile", "Files, with no project", "Describe a file's columns."),
-    "suggest": Command("suggest:suggest", "Files, with no project", "Print a checks file for a file."),
+    "suggest": Command(
+        "suggest:suggest", "Files, with no project", "Suggest checks for a file, or a connection's tables."
+    ),
     "incidents": Command("incidents:app", "Incidents", "List, read and work incidents."),
     "results": Command("results:app", "Incidents", "Record results from other tools."),
     "report": Command("report:report", "Incidents", "Count incidents and how fast they were handled."),

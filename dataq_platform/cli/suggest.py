@@ -1,26 +1,94 @@
 """`dataq suggest`."""
 
 import sys
+from typing import Annotated
 
-from dataq_platform.cli.check import DataPath
-from dataq_platform.cli.output import Json, note, print_json, working
+import typer
+
+from dataq_platform.cli.output import Json, note, print_json, say, working
 from dataq_platform.cli.profile import NullValues, Read
+from dataq_platform.errors import InputError, UnavailableError
+
+_DAILY = "0 6 * * *"
 
 
-def suggest(path: DataPath, null_values: NullValues = None, read: Read = None, json: Json = False) -> None:
-    """Print a checks file that passes on a file and leaves room for the next one.
+def suggest(
+    path: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PATH]",
+            help="A Parquet, CSV or JSON Lines file, a folder, or a quoted pattern. "
+            "With --connection, a table or a pattern of tables; by default all.",
+        ),
+    ] = None,
+    connection: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Suggest a suite for each table of this connection.")
+    ] = None,
+    write: Annotated[bool, typer.Option("--write", help="Add those suites to dataq.yaml.")] = False,
+    schedule: Annotated[
+        str | None,
+        typer.Option(metavar="CRON", help="When those suites run. By default daily, at 06:00 UTC."),
+    ] = None,
+    null_values: NullValues = None,
+    read: Read = None,
+    json: Json = False,
+) -> None:
+    """Print checks that pass on today's data and leave room for tomorrow's.
 
-    Files in the same folder are searched for the keys that it refers to.
+    For a file, that is a checks file, and the same folder is searched for the keys that it refers to.
+    For a connection, it is a suite for each table that has none.
 
     Example: dataq suggest orders.csv > checks.yaml
+
+    Example: dataq suggest --connection warehouse 'sales.*' --write
     """
+    if connection is not None:
+        if null_values or read:
+            raise InputError("--null-value and --read are for files, not for --connection.")
+        _for_connection(connection, path, schedule or _DAILY, write=write, json=json)
+    elif write or schedule:
+        raise InputError("--write and --schedule need --connection.")
+    elif path is None:
+        raise InputError("Give the path of a file, or --connection NAME.")
+    else:
+        _for_file(path, null_values or [], read or [], json=json)
+
+
+def _for_file(path: str, null_values: list[str], read: list[str], *, json: bool) -> None:
     from dataq_platform.actions.check_file import open_files, read_options
     from dataq_platform.checks.suggest import suite
 
-    with working(f"Reading {path}"), open_files(path, null_values or (), read_options(read or ())) as subject:
+    with working(f"Reading {path}"), open_files(path, null_values, read_options(read)) as subject:
         text = suite.suggest(subject)
     for line in subject.table.notes:
         note(line)
+    _print(text, json=json)
+
+
+def _for_connection(name: str, pattern: str | None, schedule: str, *, write: bool, json: bool) -> None:
+    from dataq_platform.actions.project import Project
+    from dataq_platform.actions.suggest_suites import suggest_suites
+    from dataq_platform.checks.finding import counted
+    from dataq_platform.config.add_suites import add_suites, as_section
+
+    project = Project()
+    found = suggest_suites(project, name, pattern, schedule, lambda table: note(f"Reading {table}"))
+    for table, reason in found.skipped.items():
+        note(f"Skipped {table}: {reason}")
+    if found.covered:
+        note(f"Left out {counted(len(found.covered), 'table')} with a suite already.")
+    entries = list(found.entries.values())
+    if write and entries:
+        add_suites(project.path, entries)
+    if write and not json:
+        say(f"Added {counted(len(entries), 'suite')} to {project.path.name}.")
+    else:
+        _print(as_section(entries) if entries else "suites: []\n", json=json)
+    if found.unreached:
+        raise UnavailableError(f"{counted(len(found.unreached), 'table')} could not be read. Try again.")
+
+
+def _print(text: str, *, json: bool) -> None:
     if json:
         import yaml
 

@@ -1,6 +1,6 @@
-"""Finding a table's key, and the files beside it that its columns refer to."""
+"""Finding a table's key, and the files or tables beside it that its columns refer to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from sqlglot import exp
@@ -21,6 +21,8 @@ MOST_KEY_COLUMNS = 5
 MOST_NEIGHBOURS = 20
 LARGEST_NEIGHBOUR = 64 * 2**20
 _MOST_CANDIDATES = 24
+_MOST_WAREHOUSE_ROWS = 200_000
+"""The search for a composite key takes up to a hundred scans."""
 _PLACEHOLDERS = ("", "NA", "N/A", "NULL", "NONE")
 
 
@@ -31,7 +33,13 @@ def keys(subject: Subject, profile: Profile) -> Iterator[Proposal]:
     singles = [c for c in whole if c.distinct == profile.rows and _is_meant_as_key(c, profile)]
     for column in singles:
         yield Proposal({"kind": "unique", "column": column.name}, f"{column.name} looks like a key.")
-    if not singles and profile.rows >= 20 and (key := _composite(subject, whole, profile.rows)):
+    affordable = subject.dialect.name == "duckdb" or profile.rows <= _MOST_WAREHOUSE_ROWS
+    if (
+        not singles
+        and affordable
+        and profile.rows >= 20
+        and (key := _composite(subject, whole, profile.rows))
+    ):
         reason = "Together these look like a key. The threshold allows a chance repeat, not a repeated load."
         yield Proposal({"kind": "unique", "columns": key, "fail": 0.25}, reason)
 
@@ -57,6 +65,31 @@ def references(subject: Subject, profile: Profile) -> Iterator[Proposal]:
             continue
 
 
+def table_references(subject: Subject, profile: Profile, tables: Mapping[str, str]) -> Iterator[Proposal]:
+    """Go by names alone, `customer_id` to `customers`: a warehouse has too many tables to try each."""
+    connection = subject.target.connection
+    for column in profile.columns:
+        for table in (t for t, bare in tables.items() if t != subject.target.table and _names(column, bare)):
+            try:
+                other = Subject.open(subject.sources, Target(connection=connection, table=table))
+                fits = (c for c in other.columns if loose(c.name) in ("id", loose(column.name)))
+                key = next((c for c in fits if _is_unique(other, c)), None)
+            except DataQError:
+                continue
+            if key:
+                to = {"connection": connection, "table": table, "column": key.name}
+                check = {"kind": "references", "column": column.name, "to": to}
+                yield Proposal(check, f"Every {column.name} was in {table}.")
+
+
+def _names(column: ColumnProfile, table: str) -> bool:
+    *thing, last = words(column.name)
+    if not (thing and last in ("id", "key") and column.distinct):
+        return False
+    one = thing[-1]
+    return words(table)[-1] in (one, f"{one}s", f"{one}es", f"{one.removesuffix('y')}ies")
+
+
 def _can_be_key(column: ColumnProfile) -> bool:
     family = family_of(column.type)
     return family in (Family.INTEGER, Family.TEXT) or family.is_moment or column.type == "UUID"
@@ -80,15 +113,21 @@ def _composite(subject: Subject, columns: Sequence[ColumnProfile], rows: int) ->
     rest = sorted(ranked, key=lambda c: not (is_identifier(c.name) or family_of(c.type) is Family.TEXT))
     candidates = [column.name for column in rest if column.name not in key][:_MOST_CANDIDATES]
     while candidates and len(key) < MOST_KEY_COLUMNS:
-        digests = (call("hash", *map(ref, [*key, name])) for name in candidates)
-        tried = [
-            select(subject.rows, exp.Count(this=exp.Distinct(expressions=[digest]))) for digest in digests
-        ]
-        counts = [subject.query(query).values[0][0] for query in tried]
+        counts = [_distinct_rows(subject, [*key, name]) for name in candidates]
         key.append(candidates.pop(counts.index(max(counts))))
         if max(counts) == rows and len(key) > 1:
             return key
     return None
+
+
+def _distinct_rows(subject: Subject, columns: Sequence[str]) -> int:
+    if subject.dialect.name == "duckdb":
+        query = select(
+            subject.rows, exp.Count(this=exp.Distinct(expressions=[call("hash", *map(ref, columns))]))
+        )
+    else:
+        query = select(select(subject.rows, *map(ref, columns)).distinct(), count_rows())
+    return int(subject.query(query).values[0][0])
 
 
 def _neighbours(path: Path) -> list[Path]:

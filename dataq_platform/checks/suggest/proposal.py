@@ -18,16 +18,23 @@ class Proposal:
 
 
 def as_yaml(title: str, settings: Mapping[str, Any], proposals: Sequence[Proposal]) -> str:
-    lines = [
-        f"# {_printable(title)}",
-        "# They are loose on purpose. Tighten what you know, and delete what you doubt.",
-    ]
-    lines += [f"{key}: {_flow(value)}" for key, value in settings.items() if value]
+    advice = "# They are loose on purpose. Tighten what you know, and delete what you doubt."
+    return "\n".join([f"# {_printable(title)}", advice, *_lines(settings, proposals)]) + "\n"
+
+
+def as_list_item(title: str, settings: Mapping[str, Any], proposals: Sequence[Proposal]) -> str:
+    """Return one entry of `suites`, with its dash in the first column."""
+    first, *rest = _lines(settings, proposals)
+    return "\n".join([f"# {_printable(title)}", f"- {first}", *(f"  {line}" for line in rest)]) + "\n"
+
+
+def _lines(settings: Mapping[str, Any], proposals: Sequence[Proposal]) -> list[str]:
+    lines = [f"{key}: {_flow(value)}" for key, value in settings.items() if value]
     lines.append("checks:")
     for proposal in proposals:
         lines += [f"  # {_printable(proposal.reason)}"] * bool(proposal.reason)
         lines.append(f"  {'' if proposal.holds else '# '}- {_flow(proposal.check)}")
-    return "\n".join(lines) + "\n"
+    return lines
 
 
 def _flow(value: Any) -> str:

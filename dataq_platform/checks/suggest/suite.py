@@ -1,15 +1,17 @@
-"""The whole suggested checks file."""
+"""The whole suggestion: a checks file for a file, or a suite for a connection's table."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from dataq_platform.checks.evaluate import evaluate
 from dataq_platform.checks.finding import counted
-from dataq_platform.checks.profile import profile
+from dataq_platform.checks.profile import Profile, profile
 from dataq_platform.checks.subject import Subject
 from dataq_platform.checks.suggest.columns import MOST_CATEGORIES, for_column
-from dataq_platform.checks.suggest.keys import keys, references
+from dataq_platform.checks.suggest.freshness import freshness
+from dataq_platform.checks.suggest.keys import keys, references, table_references
 from dataq_platform.checks.suggest.means import means
-from dataq_platform.checks.suggest.proposal import Proposal, as_yaml
+from dataq_platform.checks.suggest.proposal import Proposal, as_list_item, as_yaml
 from dataq_platform.config.checks import check_from_json
 from dataq_platform.errors import InputError
 from dataq_platform.results.status import Status
@@ -20,15 +22,43 @@ _GUESSES = ("references", "length")
 
 def suggest(subject: Subject) -> str:
     """Return YAML whose every check has just passed on the subject."""
+    seen = _profile(subject)
+    proposals = _tried(subject, seen, references(subject, seen))
+    read = subject.target.read
+    settings = {
+        "null_values": subject.target.null_values,
+        "read": read and read.model_dump(exclude_defaults=True),
+    }
+    return as_yaml(
+        f"Checks suggested from {counted(seen.rows, 'row')} of {subject.name}.", settings, proposals
+    )
+
+
+def suggest_suite(subject: Subject, name: str, schedule: str, neighbours: Mapping[str, str]) -> str:
+    """Return an entry of `suites`. `neighbours` has the bare name of each table that this may refer to."""
+    seen = _profile(subject)
+    proposals = _tried(
+        subject, seen, [*freshness(subject, seen), *table_references(subject, seen, neighbours)]
+    )
+    target = subject.target
+    settings = {"name": name, "connection": target.connection, "table": target.table, "schedule": schedule}
+    return as_list_item(f"Suggested from {counted(seen.rows, 'row')}.", settings, proposals)
+
+
+def _profile(subject: Subject) -> Profile:
     seen = profile(subject, common=MOST_CATEGORIES)
     if not seen.rows:
         raise InputError(f"{subject.name} has no rows to learn from.")
+    return seen
+
+
+def _tried(subject: Subject, seen: Profile, more: Iterable[Proposal]) -> list[Proposal]:
     proposals = [
         Proposal({"kind": "row_count", "min": 1}),
         *keys(subject, seen),
         *(proposal for column in seen.columns for proposal in for_column(column, seen.rows)),
         *means(subject, seen),
-        *references(subject, seen),
+        *more,
     ]
     checks = [check_from_json(proposal.check) for proposal in proposals]
     kept: dict[str, Proposal] = {}
@@ -37,11 +67,4 @@ def suggest(subject: Subject) -> str:
             kept.setdefault(result.check, proposal)
         elif result.kind not in _GUESSES:
             kept[result.check] = replace(proposal, reason=f"Left out: {result.message}", holds=False)
-    read = subject.target.read
-    settings = {
-        "null_values": subject.target.null_values,
-        "read": read and read.model_dump(exclude_defaults=True),
-    }
-    return as_yaml(
-        f"Checks suggested from {counted(seen.rows, 'row')} of {subject.name}.", settings, [*kept.values()]
-    )
+    return [*kept.values()]

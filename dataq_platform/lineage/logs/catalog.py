@@ -39,6 +39,7 @@ _DATABASES = {
     "unity_catalog": """SELECT catalog_name FROM system.information_schema.catalogs
         WHERE catalog_name NOT IN ('system', 'samples', '__databricks_internal')""",
 }
+_OWN_SCHEMAS = ("dataq", "dataq_lake", "dataq_dagster")
 DIALECTS = {
     "postgres": "postgres",
     "duckdb": "duckdb",
@@ -69,7 +70,10 @@ def read_catalog(connection: Connection, engine: str, database: str | None) -> l
         names = [database.strip('"') if database.startswith('"') else database.upper()]
     else:
         names = [database]
-    return [table for name in names for table in _read_database(connection, engine, name)]
+    tables = [table for name in names for table in _read_database(connection, engine, name)]
+    # DataQ may keep its own state in a database that it watches.
+    shared = any(table.parts[1:] == ("dataq", "alembic_version") for table in tables)
+    return [table for table in tables if not (shared and table.parts[1] in _OWN_SCHEMAS)]
 
 
 def as_statement(view: CatalogTable, dialect: str) -> str:
