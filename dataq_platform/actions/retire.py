@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
+from dataq_platform.actions.phantoms import forget_phantoms
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.run_suite import suite_asset
 from dataq_platform.catalog.asset import Description
@@ -47,6 +48,9 @@ def retire_from_suites(db: Connection, project: Project, names: Collection[str] 
             homes |= {old.identity for old in earlier.values()}
         defined |= {(home, check.name) for home in homes for check in suite.checks}
     retire_missing(db, names or [suite.name for suite in suites], defined, before=project.loaded_at)
+    forget_phantoms(
+        db, [suite_asset(project, s) for s in project.config.targeted_suites], before=project.loaded_at
+    )
 
 
 def retire_missing(
