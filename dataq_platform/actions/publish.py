@@ -32,6 +32,7 @@ def publish(
     partition: Partition | None = None,
     allow_schema_change: bool = False,
     in_dagster: bool = False,
+    retried: bool = False,
 ) -> Written:
     """Raises `RejectedError` if a `publish: after_checks` suite holds the write back."""
     suites = auditing_suites(project, table)
@@ -47,6 +48,7 @@ def publish(
             run_id=run_id,
             allow_schema_change=allow_schema_change,
             audit=audit.judge if suites else None,
+            retried=retried,
         )
     results = [] if written.table.schema == OWN_SCHEMA else monitor_write(project, written, run_id=run_id)
     with project.database.write() as db:

@@ -113,7 +113,10 @@ class RunLog:
             not failures
         ):  # The run itself died: blame the steps that were under way, else all that were to run.
             ended = {entry.step_key for entry in self._entries(Kind.STEP_SUCCESS, Kind.STEP_SKIPPED)}
-            return dict.fromkeys(sorted(self.step_starts.keys() - ended or planned - ended), failure)
+            blamed = self.step_starts.keys() - ended or planned - ended
+            # What it wrote and never checked must not pass for checked.
+            blamed |= {step for step, key in self.unevaluated if key in self.materialized} - ended
+            return dict.fromkeys(sorted(blamed), failure)
         # A blocking check fails its step on purpose, and has its own incident.
         return {
             entry.step_key or "": entry

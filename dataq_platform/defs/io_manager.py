@@ -51,6 +51,7 @@ class DuckLakeIOManager(dg.ConfigurableIOManager):
                     run_id=context.run_id,
                     allow_schema_change=settings.get("dataq/allow_schema_change") in (True, "true"),
                     in_dagster=True,
+                    retried=_is_retry(context),
                 )
             except RejectedError as error:
                 report_audit(project, context, error.results, published=False)
@@ -88,6 +89,13 @@ def _as_failure() -> Iterator[None]:
         yield
     except DataQError as error:
         raise dg.Failure(str(error), allow_retries=not isinstance(error, InputError)) from None
+
+
+def _is_retry(context: dg.OutputContext) -> bool:
+    try:
+        return context.step_context.previous_attempt_count > 0
+    except dg.DagsterInvariantViolationError:  # A context that a test built has no step.
+        return False
 
 
 def _settings(metadata: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from dataq_platform.actions.lineage.loaded_runs import dbt_runs_since, last_resu
 from dataq_platform.actions.lineage.send_events import finish_sending
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.watch import watch_tables
+from dataq_platform.defs.abandoned import attended, fail_abandoned_runs
 from dataq_platform.defs.catch_up import catch_up, register_location
 from dataq_platform.defs.dbt_order import dbt_sources_after_dbt
 from dataq_platform.defs.events import EventStream
@@ -60,10 +61,11 @@ def run(
             before = last_result(project)
             stream = EventStream(instance, project.database, project.loaded_at)
             register_location(graph, OWN_LOCATION)
+            fail_abandoned_runs(project, instance)
             catch_up(stream, graph)
             for number, batch in enumerate(batches):
                 later = {key for following in batches[number + 1 :] for key in following.keys}
-                for result in _execute(repository, instance, batch, outcome, tell):
+                for result in _execute(project, repository, instance, batch, outcome, tell):
                     _note(result, batch, later, graph, outcome)
                     catch_up(stream, graph, sweep=False)
                     explain_incidents(project)
@@ -94,6 +96,7 @@ def _repository(project: Project) -> dg.RepositoryDefinition:
 
 
 def _execute(
+    project: Project,
     repository: dg.RepositoryDefinition,
     instance: dg.DagsterInstance,
     batch: Batch,
@@ -114,9 +117,10 @@ def _execute(
         tell(names + (f" [{partition}] ({number}/{len(batch.partitions)})" if partition else ""))
         try:
             quiet = _QUIET if "console" in job.loggers else {}
-            result = job.execute_in_process(
-                quiet, instance=instance, partition_key=partition, raise_on_error=False
-            )
+            with attended(project) as tags:
+                result = job.execute_in_process(
+                    quiet, instance=instance, partition_key=partition, tags=tags, raise_on_error=False
+                )
         except dg.DagsterInvalidConfigError as error:
             raise InputError(f"These assets need run config: {error}") from None
         except dg.DagsterExecutionInterruptedError:

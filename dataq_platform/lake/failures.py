@@ -8,6 +8,8 @@ from dataq_platform.config.secrets import redact
 from dataq_platform.errors import DataQError, InputError, UnavailableError
 
 _LONGEST = 1000
+_LOST_POSTGRES = 'Failed to execute query "ROLLBACK"'
+"""All that DuckLake says when its connection breaks."""
 _THE_INPUTS_FAULT = (
     duckdb.ProgrammingError,
     duckdb.DataError,
@@ -24,5 +26,10 @@ def one_line(error: BaseException) -> str:
 
 def explain(error: duckdb.Error, doing: str) -> DataQError:
     """Tell a fault of the query or the data from one of Postgres, storage or memory."""
+    if _LOST_POSTGRES in str(error):
+        return UnavailableError(
+            f"{doing}: the connection to Postgres was lost. The change was made whole or not at all; "
+            "`dataq lake history` lists the writes that were made."
+        )
     kind = InputError if isinstance(error, _THE_INPUTS_FAULT) else UnavailableError
     return kind(f"{doing}: {one_line(error)}")

@@ -58,10 +58,12 @@ def write(
     allow_schema_change: bool = False,
     audit: Callable[[Batch], None] | None = None,
     repair: Repair | None = None,
+    retried: bool = False,
 ) -> Written:
     """Write a frame, a relation or a SELECT's result in one transaction. On any error nothing changes.
 
-    `audit` sees the rows before the table is touched, and raises to keep them out of it.
+    `audit` sees the rows before the table is touched, and raises to keep them out of it. With `retried`, an
+    append that this run has already committed is not made again.
     """
     with _naming(table):
         change = Change(
@@ -72,6 +74,8 @@ def write(
         with lake.database.sure_lock(f"lake:{table.key}") as confirm_lock, lake.writer() as connection:
             if repair:
                 repair.check()
+            if retried and (earlier := _earlier_append(lake, connection, change, run_id, data)):
+                return earlier
             known = history.tables(lake)
             if all(fold(each.schema) != fold(table.schema) for each in known):
                 _make_schema(lake, connection, table.schema)
@@ -104,6 +108,19 @@ def write(
             total = history.row_count(lake, table) if plan.keeps_rows else rows
     sql = data if isinstance(data, str) else None
     return Written(table, own[0].id if own else before, rows, total, schema, previous, partition, mode, sql)
+
+
+def _earlier_append(
+    lake: Lake, connection: DuckDBPyConnection, change: Change, run_id: str, data: object
+) -> Written | None:
+    """A step can fail after its commit. Any other write can be repeated, but this one would double its rows."""
+    table, is_append = change.table, change.mode == "append" and change.partition is None
+    for own in history.snapshots(lake, table) if is_append else ():
+        if own.run_id == run_id:
+            schema, sql = _schema(connection, table), data if isinstance(data, str) else None
+            total = history.row_count(lake, table)
+            return Written(table, own.id, own.rows or 0, total, schema, schema, None, change.mode, sql)
+    return None
 
 
 def _is_quickly_emptied(lake: Lake, table: TableName) -> bool:

@@ -1,13 +1,17 @@
 """Single faults at an exact moment, which the soak reaches only by chance."""
 
+import dagster as dg
 import pytest
 
 from dataq_platform.actions.maintain_lake import maintain_lake
 from dataq_platform.actions.verify_lake import verify_lake
+from dataq_platform.defs.abandoned import attended, fail_abandoned_runs
+from dataq_platform.defs.instance import open_instance
 from dataq_platform.errors import UnavailableError
 from dataq_platform.lake.write import Repair, write
 from dataq_platform_tests.operate.lakes import AT_ONCE, ORDERS, lake_keys, put, python, rows
-from dataq_platform_tests.support import execute
+from dataq_platform_tests.pipelines import go, pipeline  # noqa: F401
+from dataq_platform_tests.support import execute, incidents
 
 
 def test_a_write_that_lost_its_lock_does_not_commit(project):
@@ -41,3 +45,59 @@ def test_the_draft_of_a_killed_bulk_write_is_a_leftover(make_project):
     found = verify_lake(project, deep=True)
     assert draft.endswith(".tmp") and not found.drift and found.leftovers == [project.lake.base_path + draft]
     assert maintain_lake(project, "me").orphans == found.leftovers and lake_keys(project.files) == before
+
+
+def test_a_commit_that_lost_postgres_says_so(project):
+    put(project, 0, 1)
+
+    def cut_off(_):
+        catalog = """SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
+                     WHERE state = 'idle in transaction' AND datname = current_database()"""
+        assert execute(project, catalog)
+
+    data = "SELECT 7::BIGINT AS id, 1.5::DOUBLE AS amount"
+    with pytest.raises(
+        UnavailableError, match=r"^Cannot write raw.orders: the connection to Postgres was lost"
+    ):
+        write(project.lake, ORDERS, data, mode="append", run_id="cut", audit=cut_off)
+    assert rows(project) == [0]
+
+
+def test_a_step_that_is_retried_after_its_commit_appends_once(pipeline, monkeypatch):  # noqa: F811
+    project = pipeline("""
+        @dg.asset(key_prefix="raw", metadata={"dataq/mode": "append"}, retry_policy=dg.RetryPolicy(1))
+        def orders(context): return pl.DataFrame({"id": [context.retry_number]})
+    """)
+    outages = [UnavailableError("Postgres is not available")]
+
+    def after_the_commit(*_):
+        if outages:
+            raise outages.pop()
+
+    monkeypatch.setattr("dataq_platform.actions.publish.verify_write", after_the_commit)
+    outcome = go(project, "raw.orders")
+    assert outcome.materialized and not outcome.problems and not outages and rows(project) == [0]
+
+
+def test_a_killed_run_raises_incidents_and_a_live_one_is_left_alone(pipeline, dataq):  # noqa: F811
+    code = """
+        @dg.asset
+        def orders(): return pl.DataFrame({"id": [None]})
+        @dg.asset(deps=[orders])
+        def report(): os.kill(os.getpid(), 9)
+        @dg.asset
+        def other(): return pl.DataFrame({"id": [1]})
+    """
+    check = "{kind: references, column: id, to: {table: report, column: id}}"
+    project = pipeline(code, f"suites: [{{name: s, table: orders, checks: [{check}]}}]")
+    dataq("run", "--select", "orders+", status=-9)
+    go(project, "other")
+    assert sorted((each.asset.name, each.check) for each in incidents(project)) == [
+        ("main.orders", "dataq:check_step:suite_s"),
+        ("main.report", "dataq:materialization"),
+    ]
+    with open_instance(project) as instance, attended(project) as tags:
+        live = instance.add_run(dg.DagsterRun("job", tags=tags))
+        fail_abandoned_runs(project, instance)
+        assert not instance.get_run_by_id(live.run_id).is_finished
+    assert not list((project.state_dir / "running").iterdir())
