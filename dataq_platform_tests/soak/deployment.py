@@ -46,12 +46,14 @@ class Daemon(Service):
 
 
 class Deployment:
-    def __init__(self, folder, stack, *, storage, may_mount):
+    """`megabytes` is the size of the disk to mount. With none, nothing is mounted."""
+
+    def __init__(self, folder, stack, *, storage, megabytes):
         self.given_up = False
         self.folder, root = folder, folder / "disk"
         root.mkdir()
         self.disk = Tmpfs(root)
-        if may_mount and self.disk.mount():
+        if megabytes and self.disk.mount(megabytes):
             stack.callback(self.disk.unmount)
         else:
             self.disk = SizeLimit()

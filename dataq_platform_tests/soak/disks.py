@@ -1,6 +1,5 @@
 """Two ways to leave no room for a write."""
 
-import os
 import resource
 import shutil
 import subprocess
@@ -15,8 +14,8 @@ class Tmpfs:
     def __init__(self, folder):
         self._folder, self._filler = folder, folder / "filler"
 
-    def mount(self):
-        command = ["mount", "-t", "tmpfs", "-o", "size=512m", "dataq-soak", self._folder]
+    def mount(self, megabytes):
+        command = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "dataq-soak", self._folder]
         return bool(shutil.which("mount")) and not subprocess.run(command, capture_output=True).returncode
 
     def unmount(self):
@@ -25,9 +24,8 @@ class Tmpfs:
     def fill(self, spare, pids):
         """Take all but `spare` bytes. Called again, it takes what has been freed since."""
         assert self._folder.is_mount()
-        with self._filler.open("ab") as filler, suppress(OSError):
-            if (free := shutil.disk_usage(self._folder).free - spare) > 0:
-                os.posix_fallocate(filler.fileno(), filler.tell(), free)
+        with self._filler.open("ab", buffering=0) as filler, suppress(OSError):
+            filler.write(bytes(max(shutil.disk_usage(self._folder).free - spare, 0)))
 
     def free(self, pids):
         self._filler.unlink(missing_ok=True)

@@ -59,6 +59,13 @@ def results_are_recorded_once(deployment):
         yield f"failures are {dict(failures)}, but occurrences {dict(occurrences)}"
 
 
+def every_run_has_ended(deployment):
+    """A killed run that stayed under way would raise no incident."""
+    with deployment.instance() as instance:
+        runs = [run for run in instance.get_runs() if pipeline.NUMBER in run.tags]
+    yield from (f"run {run.run_id} is still {run.status.value}" for run in runs if not run.is_finished)
+
+
 def no_check_has_two_incidents(deployment):
     unresolved = Counter((i.asset.name, i.check) for i in incidents(deployment.project, resolved_too=False))
     yield from (

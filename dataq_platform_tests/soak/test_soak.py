@@ -8,6 +8,7 @@ from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
+import dagster as dg
 import pytest
 
 from dataq_platform.lake import history
@@ -16,14 +17,14 @@ from dataq_platform_tests.operate.lakes import flipped
 from dataq_platform_tests.soak import invariants
 from dataq_platform_tests.soak.deployment import CHECK, Deployment
 from dataq_platform_tests.soak.faults import FAULTS, SERVERS, schedule
-from dataq_platform_tests.soak.pipeline import TABLES
+from dataq_platform_tests.soak.pipeline import NUMBER, TABLES
 from dataq_platform_tests.soak.work import UPKEEP
 from dataq_platform_tests.support import execute, incidents
 
 SEED = os.environ.get("SOAK_SEED") or "1"
 COUNT = int(os.environ.get("SOAK_FAULTS") or 100)
 STORAGE = os.environ.get("SOAK_STORAGE") or "s3"
-MAY_MOUNT = os.environ.get("SOAK_MOUNT") != "no"
+MEGABYTES = 0 if os.environ.get("SOAK_MOUNT") == "no" else 8 + COUNT // 4
 _TRIES, _AHEAD = 10, 20
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600 + 30 * COUNT)]
@@ -101,7 +102,7 @@ def soaked(tmp_path_factory, pytestconfig):
     with ExitStack() as stack:
         stack.callback(os.environ.update, environment)
         stack.callback(os.environ.clear)
-        deployment = Deployment(folder, stack, storage=STORAGE, may_mount=MAY_MOUNT)
+        deployment = Deployment(folder, stack, storage=STORAGE, megabytes=MEGABYTES)
         say(f"\nSeed {SEED}, storage {STORAGE}, logs in {folder}. The full disk is {deployment.disk.name}.")
         hits, misses = _suffer(deployment, say)
         deployment.settle()
@@ -145,7 +146,13 @@ def _alter_a_file(deployment):
     files.put(key, flipped(files.read(key)))
 
 
+def _leave_a_run_going(deployment):
+    with deployment.instance() as instance:
+        instance.add_run(dg.DagsterRun("job", tags={NUMBER: "0"}))
+
+
 DAMAGE = [
+    (invariants.every_run_has_ended, _leave_a_run_going, "is still"),
     (invariants.tables_are_whole, _lose_a_row, "appended is not whole"),
     (invariants.results_are_recorded_once, _lose_a_result, "is not recorded"),
     (invariants.results_are_recorded_once, _double_a_result, "is recorded twice"),

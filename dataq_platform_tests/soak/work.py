@@ -10,6 +10,7 @@ import dagster as dg
 from dataq_platform.actions.maintain_lake import maintain_lake
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.verify_lake import verify_lake
+from dataq_platform.defs.abandoned import attended, fail_abandoned_runs
 from dataq_platform.defs.failures import WriteRejected, describe_error, error_class
 from dataq_platform.defs.instance import open_instance
 from dataq_platform.defs.location import build_definitions
@@ -46,18 +47,20 @@ class _Writer:
 
     def __call__(self, number, working):
         pipeline.before_write[:] = [working]
-        # Nothing is recorded here: that is left to the daemon's sensor.
+        # This is `dataq run` but for recording, which is left to the daemon's sensor.
         with self._open as stack:
             instance, self._instance = self._instance, None
             instance = instance or stack.enter_context(open_instance(self._project))
-            run = self._job.execute_in_process(
-                _QUIET,
-                instance=instance,
-                asset_selection=[dg.AssetKey(self._table)],
-                partition_key=pipeline.day(number) if self._table == "daily" else None,
-                tags={pipeline.NUMBER: str(number)},
-                raise_on_error=False,
-            )
+            fail_abandoned_runs(self._project, instance)
+            with attended(self._project) as tags:
+                run = self._job.execute_in_process(
+                    _QUIET,
+                    instance=instance,
+                    asset_selection=[dg.AssetKey(self._table)],
+                    partition_key=pipeline.day(number) if self._table == "daily" else None,
+                    tags=tags | {pipeline.NUMBER: str(number)},
+                    raise_on_error=False,
+                )
             self._open, self._instance = stack.pop_all(), instance  # Only an error closes it.
         if run.get_asset_materialization_events():
             return "done", run.run_id
