@@ -1,17 +1,22 @@
 """The asset that reads other code locations' graphs and owners, where `dagster.url` is set."""
 
+import threading
 from collections.abc import Iterator
+from datetime import timedelta
 
 import dagster as dg
 import pyarrow as pa
 
+from dataq_platform.actions.lineage.dagster_api import read_locations
 from dataq_platform.actions.lineage.export_lineage import edge_table
-from dataq_platform.actions.lineage.pull_dagster import pull_dagster
+from dataq_platform.actions.lineage.pull_dagster import pull_dagster, store_locations
 from dataq_platform.actions.project import Project
 from dataq_platform.defs.exports import LAKE_KEY
 from dataq_platform.errors import UnavailableError
+from dataq_platform.results.times import now
 
 _SCHEDULE = "*/10 * * * *"
+_BETWEEN_READS = timedelta(minutes=10)
 
 
 def location_definitions(project: Project) -> dg.Definitions:
@@ -45,4 +50,25 @@ def location_definitions(project: Project) -> dg.Definitions:
         execution_timezone="UTC",
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
-    return dg.Definitions(assets=[locations], schedules=[schedule])
+    return dg.Definitions(assets=[locations], schedules=[schedule], sensors=[_first_read(project, url, key)])
+
+
+def _first_read(project: Project, url: str, key: dg.AssetKey) -> dg.SensorDefinition:
+    read = threading.Event()
+
+    @dg.sensor(minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
+    def dataq_locations() -> dg.SkipReason:
+        """Reads the other locations once this one has loaded, so the first incident need not wait for the schedule."""
+        if not read.is_set() and now() - project.loaded_at < _BETWEEN_READS:
+            problems: list[str] = []
+            try:
+                locations = read_locations(url, project.root, problems)
+            except UnavailableError as error:  # It may be starting. If it stays so, the schedule says it.
+                return dg.SkipReason(str(error))
+            if not locations or any(location.assets is None for location in locations):
+                return dg.SkipReason("Not every code location has loaded.")
+            store_locations(project, locations, key.to_user_string(), problems)
+            read.set()
+        return dg.SkipReason("From here on, the schedule reads the other locations.")
+
+    return dataq_locations

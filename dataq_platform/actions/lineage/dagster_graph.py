@@ -1,5 +1,6 @@
 """Storing Dagster's asset graph. A location's edges have one origin, with a scope for its definitions."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from dataq_platform.state.database import Connection
 
 OWN, OTHER = "", "other:"
 """What the scopes of this location and of any other start with, since a location may be named as the project is."""
+_ADDED_BY_DAGSTER_DBT = re.compile(r"\Adbt \w+ \S+(?=\n|\Z)|\s*#### Raw SQL:.*", re.DOTALL)
 
 
 def parents_scope(side: str, key: str) -> str:
@@ -46,8 +48,7 @@ def store_graph(
 ) -> Changes:
     """Make these all of one location's assets, inside `Database.write()`."""
     lake = project.config.lake_namespace
-    # A dbt model's definition lists only the columns that someone documented.
-    assets = [replace(asset, columns=()) if asset.claim.dbt_id else asset for asset in assets]
+    assets = [_as_dbt_says(asset) if asset.claim.dbt_id else asset for asset in assets]
     reading = Reading(
         origin,
         side,
@@ -67,3 +68,8 @@ def store_graph(
     store_claims(db, {names[asset.key]: asset.claim for asset in unstored}, whole=True)
     join_tables(db)
     return changes
+
+
+def _as_dbt_says(asset: DagsterAsset) -> DagsterAsset:
+    """Its definition lists only the columns that someone documented, and pads the description with the SQL."""
+    return replace(asset, columns=(), description=_ADDED_BY_DAGSTER_DBT.sub("", asset.description or ""))
