@@ -17,7 +17,7 @@ DBT_PROJECT = Path(__file__).parent / "analytics"
 def dbt_build(context: dg.AssetExecutionContext) -> None:
     """Builds and tests every model. A failed test is DataQ's to report, and does not fail this step."""
     if not (find_spec("dbt") and find_spec("dbt.adapters.duckdb")):
-        raise dg.Failure("dbt is not installed. Run: pip install 'dataq-platform[retail]'")
+        raise dg.Failure("dbt is not installed. In DataQ's checkout, run: pip install '.[retail]'")
     done = subprocess.run(
         [sys.executable, "-c", "from dbt.cli.main import cli; cli()", "build", "--no-use-colors"],
         cwd=DBT_PROJECT,

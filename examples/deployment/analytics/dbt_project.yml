@@ -1,0 +1,11 @@
+name: analytics
+profile: analytics
+flags:
+  send_anonymous_usage_stats: false
+
+models:
+  analytics:
+    +materialized: table
+    +meta: {owner: analytics}
+    stg_orders: {+schema: staging}
+    revenue: {+schema: marts}

@@ -1,0 +1,12 @@
+sources:
+  - name: raw
+    tables: [{name: orders}]
+
+models:
+  - name: stg_orders
+    columns:
+      - {name: order_id, data_tests: [unique]}
+      - {name: customer_id, data_tests: [not_null]}
+  - name: revenue
+    columns:
+      - {name: customer_id, data_tests: [unique]}
