@@ -9,7 +9,7 @@ export DAGSTER_DISABLE_TELEMETRY := 1
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 unexport DAGSTER_HOME DATAQ_CONFIG VIRTUAL_ENV PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test lint bench interop soak lock
+.PHONY: docs install demo test lint bench interop soak lock
 
 install: .venv/installed
 	@$(BIN)/python -m dataq_platform.state.programs
@@ -34,7 +34,7 @@ demo: install
 		'  dataq incidents rows ID                  the failing rows' \
 		'  dataq lineage downstream raw.flights     what depends on a table' \
 		'  dataq sql "FROM marts.daily_operations"  read the lake' \
-		"  dataq up                                 Dagster's UI and its daemon" \
+		"  dataq up                                 the web app, and Dagster's UI and daemon" \
 		'  dataq init ~/shop                        a project of your own' \
 		'  dataq down                               stop the private Postgres'
 
@@ -57,6 +57,9 @@ interop: install
 soak: install
 	bash .ci/install-tools
 	$(BIN)/pytest -m slow
+
+docs: install
+	DATAQ_WRITE_DOCS=1 $(BIN)/pytest dataq_platform_tests/surface
 
 lock: | $(filter .tools/%,$(UV))
 	"$(UV)" pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.11 \

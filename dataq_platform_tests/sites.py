@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from dataq_platform.access.credentials import issue
+from dataq_platform.access.credentials import DIRECT, issue
 from dataq_platform.access.rules import Level, Role
 from dataq_platform.access.users import add_user, set_grant
 from dataq_platform.alerts.links import note_served
@@ -28,7 +28,7 @@ class Site:
 
     def secret(self, user, kind="token"):
         with self.project.database.connection() as db:
-            return issue(db, user, kind).secret
+            return issue(db, user, kind, DIRECT if kind == "link" else "").secret
 
     def as_user(self, name, role="member", **grants):
         """A client with the token of a new user."""

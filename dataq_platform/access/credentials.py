@@ -13,6 +13,7 @@ from dataq_platform.state.database import Connection, scalar
 
 Kind = Literal["token", "session", "link"]
 LINK_LIFE = timedelta(hours=24)
+DIRECT = "direct"
 _PREFIXES = {"token": "dataq_", "session": "", "link": ""}
 
 
@@ -61,10 +62,14 @@ def issue(db: Connection, user: User, kind: Kind, label: str = "", life: timedel
     return Issued(added, secret)
 
 
-def issue_link(db: Connection, user: User, base_url: str) -> str:
-    """Return an address that signs the user in once. Their earlier links stop working."""
+def issue_link(db: Connection, user: User, base_url: str, *, direct: bool = False) -> str:
+    """Return an address that signs the user in once. Their earlier links stop working.
+
+    Unless it is `direct`, it asks for a click first, so that a chat's preview does not use it up.
+    """
     db.execute("DELETE FROM credential WHERE account_id = %s AND kind = 'link'", [user.id])
-    return f"{base_url}/signin/link?token={issue(db, user, 'link', life=LINK_LIFE).secret}"
+    issued = issue(db, user, "link", DIRECT if direct else "", LINK_LIFE)
+    return f"{base_url}/signin/link?token={issued.secret}"
 
 
 def holder(db: Connection, kind: Kind, secret: str) -> Holder | None:

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from dataq_platform.config import json_schema
 from dataq_platform.errors import InputError, did_you_mean
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -20,13 +21,11 @@ def init_project(folder: Path, example: str | None) -> list[str]:
     if example is None:
         name = re.sub(r"[^\w.-]+", "_", folder.resolve().name).strip("._-")[:100] or _DEFAULT
         files["dataq.yaml"] = files["dataq.yaml"].replace(b"project: starter", f'project: "{name}"'.encode())
+    files["dataq.yaml"] = json_schema.MODELINE.encode() + files["dataq.yaml"]
     if taken := [name for name in files if (folder / name).exists()]:
         raise InputError(f"{folder / taken[0]} already exists. Choose another folder.")
-    files |= {
-        name: text
-        for name, text in _files(_EXAMPLES / _EVERY_PROJECT).items()
-        if not (folder / name).exists()
-    }
+    extras = _files(_EXAMPLES / _EVERY_PROJECT) | {json_schema.FILE: json_schema.schema_text().encode()}
+    files |= {name: text for name, text in extras.items() if not (folder / name).exists()}
     try:
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

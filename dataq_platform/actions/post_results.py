@@ -6,7 +6,8 @@ from dataq_platform.access.rules import Need, User, allows, require
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.record import record
 from dataq_platform.catalog.naming import match_key
-from dataq_platform.errors import ForbiddenError
+from dataq_platform.errors import ConflictError, ForbiddenError
+from dataq_platform.results.history import reused_id
 from dataq_platform.results.result import Result
 from dataq_platform.results.suites import suites_of_checks
 from dataq_platform.state.database import Connection
@@ -16,6 +17,8 @@ def post_results(project: Project, user: User, results: Sequence[Result]) -> int
     """Record all of them or none, and return how many were new."""
     with project.database.write() as db:
         require_own(db, user, results)
+        if problem := reused_id(db, results):
+            raise ConflictError(f"{problem} Nothing was recorded.")
         return len(record(db, project.config, results))
 
 

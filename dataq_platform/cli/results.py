@@ -10,7 +10,8 @@ from dataq_platform.actions.project import Project
 from dataq_platform.actions.record import record
 from dataq_platform.cli.audited import audited
 from dataq_platform.cli.channels import warn_of_undelivered
-from dataq_platform.cli.output import Json, print_json, say, working
+from dataq_platform.cli.output import Json, note, print_json, say, working
+from dataq_platform.results.history import reused_id
 from dataq_platform.results.incoming import read_results
 
 app = typer.Typer()
@@ -30,6 +31,7 @@ def add(
             results = list(read_results(Path("/dev/stdin") if str(file) == "-" else file))
             with project.database.write() as db:
                 recorded = len(record(db, project.config, results))
+                reused = recorded < len(results) and reused_id(db, results)
             details["recorded"] = recorded
         alert(project)
     if as_json:
@@ -39,4 +41,6 @@ def add(
             f"Recorded {recorded:,} of {len(results):,}"
             + ("; the rest were already there." if recorded < len(results) else ".")
         )
+    if reused:
+        note(f"Not recorded: {reused}")
     warn_of_undelivered(project)

@@ -24,7 +24,10 @@ def sql(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Read the lake with one query. It cannot change anything."""
+    """Read the lake with one query. It cannot change anything.
+
+    Example: dataq sql "SELECT status, count(*) FROM raw.orders GROUP BY status"
+    """
     seconds, most = _seconds(timeout), limit or (_JSON_ROWS if json else _TABLE_ROWS)
     with working("Running the query"):
         answer = query_lake(

@@ -50,7 +50,7 @@ def _welcome(project: Project, listening_at: str) -> None:
     with project.database.connection() as db:
         note_served(db, web=listening_at)
         admin = first_admin(db)
-        link = admin and issue_link(db, admin, url)
+        link = admin and issue_link(db, admin, url, direct=True)
     say(f"DataQ is at {url}")
     if admin:
         project.audit("user.link", actor(), via="cli", user=admin.name)
@@ -65,3 +65,5 @@ def down() -> None:
     # Not through Project: a broken dataq.yaml must not keep the server from being stopped.
     stopped = PrivateCluster(find_config().parent / ".dataq").stop()
     say("Postgres is stopped." if stopped else "The project's Postgres is not running.")
+    if stopped:
+        note("A `dataq up` or `dataq serve` that is still running starts it again.")

@@ -51,6 +51,8 @@ def add(
     say(f"Added {user.name} as {role}.")
     if url:
         print(f"This link signs them in once, within 24 hours:\n{url}")
+        if not project.config.web.url:
+            note("If DataQ is served at another address, change that part, and set web.url in dataq.yaml.")
 
 
 @app.command("list")

@@ -21,6 +21,13 @@ def parse_duration(text: str) -> timedelta:
     return timedelta(seconds=seconds)
 
 
+def spell_duration(length: timedelta) -> str:
+    """Return it in the largest unit, up to days, that divides it."""
+    seconds = length.total_seconds()
+    unit = next((unit for unit in "dhm" if seconds and not seconds % _SECONDS[unit]), "s")
+    return f"{seconds / _SECONDS[unit]:g}{unit}"
+
+
 def _parsed(value: Any) -> Any:
     return parse_duration(value) if isinstance(value, str) else value
 

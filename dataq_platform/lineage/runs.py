@@ -27,6 +27,8 @@ class AssetRun:
 
 def store_runs(db: Connection, runs: Sequence[AssetRun]) -> None:
     """Keep runs. What is heard of one again fills in what was missing."""
+    if not runs:
+        return
     stored = register(db, (Description(run.asset) for run in runs))
     db.cursor().executemany(
         """INSERT INTO asset_run AS old VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)

@@ -12,6 +12,8 @@ from dataq_platform.catalog.identity import AssetId
 
 _LARGEST_BLOCK = 50
 _FILE_ENDING = re.compile(r"(?:\.(?:parquet|csv|tsv|jsonl?|avro|orc|delta|db|gz|zst|snappy))+(?=/|$)")
+_ENDING_IN_A_PATH = re.compile(r"(?:\.(?:txt|dat|log|xml|xlsx?|ndjson|psv|arrow|feather|zip|tar|bz2|xz))+$")
+"""Elsewhere these may be the names of tables."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,7 @@ class Twin:
 def name_parts(name: str) -> tuple[str, ...]:
     """Split a name at dots and slashes, less case, file endings and partition folders."""
     plain = _FILE_ENDING.sub("", name.casefold())
+    plain = _ENDING_IN_A_PATH.sub("", plain) if "/" in plain or plain.endswith(".txt") else plain
     return tuple(
         re.sub(r"[-\s]", "_", p)
         for p in re.split(r"[./\\]", re.sub(r'["`]', "", plain))

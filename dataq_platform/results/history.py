@@ -33,6 +33,24 @@ def only_new(db: Connection, results: Sequence[Result]) -> list[Result]:
     return list(fresh.values())
 
 
+def reused_id(db: Connection, results: Sequence[Result]) -> str | None:
+    """Say so if a result has the id of one for another check or partition, since it would pass for a repeat."""
+    rows = db.execute(
+        f"""SELECT r.* FROM json_array_elements(%s::json) key,
+                LATERAL ({SELECT_RESULTS} WHERE suite = key ->> 0 AND r.id = key ->> 1 LIMIT 1) r""",
+        [as_json(list({(result.suite, result.id) for result in results}))],
+    )
+    first = {(row.suite, row.id): as_result(row) for row in rows}
+    for result in results:
+        other = first.setdefault((result.suite, result.id), result)
+        if (other.asset, other.check, other.partition) != (result.asset, result.check, result.partition):
+            return (
+                f'The id "{result.id}" of {result.check} on {result.asset.name} is also that of another check\'s '
+                f'or partition\'s result in the suite "{result.suite}". Give each result an id of its own.'
+            )
+    return None
+
+
 def only_unjudged(db: Connection, results: Sequence[Result]) -> list[Result]:
     """Return the newest result of each check and partition that has no verdict yet."""
     newest = {

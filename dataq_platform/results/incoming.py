@@ -42,6 +42,12 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _not_blank(name: str) -> str:
+    if name.isspace():
+        raise ValueError("should not be blank")
+    return name
+
+
 _Name = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
 _Text = Annotated[str, Field(max_length=100_000, pattern=r"^[^\x00]*$")]
 _Number = Annotated[float, Field(allow_inf_nan=False)]
@@ -49,8 +55,8 @@ _Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class IncomingAsset(BaseModel):
-    namespace: str
-    name: str
+    namespace: Annotated[str, AfterValidator(_not_blank)]
+    name: Annotated[str, AfterValidator(_not_blank)]
 
 
 class IncomingResult(BaseModel):
@@ -61,7 +67,7 @@ class IncomingResult(BaseModel):
     id: _Name
     at: Annotated[datetime, AfterValidator(refuse_future)]
     asset: IncomingAsset
-    check: Annotated[_Name, AfterValidator(_not_reserved)]
+    check: Annotated[_Name, AfterValidator(_not_reserved), AfterValidator(_not_blank)]
     status: Annotated[Status, BeforeValidator(_lower)]
     suite: Annotated[_Name, Field(max_length=150)] | None = None
     run_id: Annotated[_Text, Field(max_length=500)] | None = None

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import orjson
 import psycopg
@@ -28,6 +28,7 @@ _STATUSES = (
     (errors.InputError, 400),
     (errors.DataQError, 503),
 )
+_TITLES = {403: "Not allowed", 404: "Not found", 500: "Something broke", 503: "Not available right now"}
 _LONGEST_DETAIL = 2000
 _log = logging.getLogger("dataq")
 
@@ -65,6 +66,11 @@ def _invalid(problem: Mapping[str, Any]) -> str:
     return f"{place.lstrip('.')}: {problem['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
 
 
+def _referrer(request: Request) -> str:
+    own = str(request.base_url)
+    return given if (given := request.headers.get("referer", "")).startswith(own) else own
+
+
 def answer_error(visit: Visit, error: Exception) -> Response:
     request = visit.request
     status, detail, headers = describe(visit, error)
@@ -73,8 +79,12 @@ def answer_error(visit: Visit, error: Exception) -> Response:
         headers |= {"WWW-Authenticate": "Bearer"} if status == 401 else {}
         return Response(orjson.dumps(body), status, headers, "application/problem+json")
     if status == 401:
-        wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
+        # A form cannot be sent again, but the page that it was on can be opened.
+        page_url = urlsplit(str(request.url) if request.method == "GET" else _referrer(request))
+        wanted = f"{page_url.path or '/'}?{page_url.query}".rstrip("?")
         return RedirectResponse("/signin" + f"?{urlencode({'next': wanted})}" * (wanted != "/"), 303)
-    response = page(visit, "error.html", status=status, title=HTTPStatus(status).phrase, detail=detail)
+    response = page(
+        visit, "error.html", status=status, title=_TITLES.get(status, "That did not work"), detail=detail
+    )
     response.headers.update(headers)
     return response

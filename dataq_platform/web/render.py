@@ -83,7 +83,7 @@ def _ago(value: datetime | str) -> str:
     if abs(seconds) > 30 * 86400:
         return f"{_moment(value):%Y-%m-%d}"
     length = next(
-        (f"{abs(seconds) // size:.0f} {unit}" for unit, size in _UNITS if abs(seconds) >= size), None
+        (f"{abs(seconds) / size:.0f} {unit}" for unit, size in _UNITS if abs(seconds) >= size), None
     )
     return "just now" if length is None else f"{length} ago" if seconds > 0 else f"in {length}"
 

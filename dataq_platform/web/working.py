@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from dataq_platform.access.rules import HiddenError, Need
+from dataq_platform.access.rules import HiddenError, Need, allows
+from dataq_platform.access.users import accounts
 from dataq_platform.actions import work
 from dataq_platform.config.duration import parse_duration
 from dataq_platform.errors import ForbiddenError, InputError
@@ -15,6 +16,7 @@ from dataq_platform.web.visit import Visit
 
 Verb = Literal["ack", "assign", "snooze", "comment", "resolve"]
 MOST_AT_ONCE = 1000
+_LOGGED = {"assign": ["to"], "snooze": ["length"], "resolve": ["reason"]}
 
 
 class Work(BaseModel):
@@ -33,7 +35,7 @@ class Work(BaseModel):
 
 def act(visit: Visit, verb: Verb, incident_id: int, said: Work) -> Incident:
     project, actor = visit.project, visit.user.name
-    visit.note(**said.model_dump(exclude_defaults=True, exclude={"text"}))
+    visit.note(None, **{field: getattr(said, field) for field in _LOGGED.get(verb, ())})
     match verb:
         case "ack":
             incident = work.acknowledge(project, incident_id, actor)
@@ -52,6 +54,17 @@ def act(visit: Visit, verb: Verb, incident_id: int, said: Work) -> Incident:
     visit.site.courier.wake()
     with visit.db() as db:
         return as_seen(db, visit.scope, [incident])[0]
+
+
+def doubt_assignee(visit: Visit, name: str, incidents: list[Incident]) -> str:
+    """Any name may be assigned, such as a team's. Say so when its bearer could not open the incident."""
+    if not (name.strip() and incidents):
+        return ""
+    with visit.db() as db:
+        found = accounts(db, name)
+    if found and all(allows(found[0].user, Need.VIEW, incident.suite) for incident in incidents):
+        return ""
+    return f" Note that {name} is not a user with a grant on the suite."
 
 
 def act_on_each(

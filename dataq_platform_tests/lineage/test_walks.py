@@ -6,6 +6,7 @@ from dataq_platform.catalog.identity import AssetId
 from dataq_platform.cli.lineage import app
 from dataq_platform.errors import InputError
 from dataq_platform.lineage.edge import Edge, Reading
+from dataq_platform.lineage.twins import name_parts
 
 ODD = 'x"]; `a|b` <i>@all\n\\'
 
@@ -126,3 +127,11 @@ def test_parse_prints_one_answer_per_script(cli, write):
 
 def test_every_command_has_an_example():
     assert all("Example: dataq lineage" in command.callback.__doc__ for command in app.registered_commands)
+
+
+@pytest.mark.parametrize(
+    ("name", "last"),
+    [("/files/data.txt", "data"), ("result.txt", "result"), ("a/b.tar.gz", "b"), ("app.log", "log")],
+)
+def test_a_files_ending_is_not_taken_for_a_tables_name(name, last):
+    assert name_parts(name)[-1] == last

@@ -32,7 +32,7 @@ ALLOWED = {
 VERBS = "(ack|assign|snooze|comment|resolve)"
 API = "(/api/v1)?"
 WHO = {
-    "anyone": rf"GET (/healthz|{API}/openapi.json|/signin(/link|/oidc|/oidc/callback)?)|POST /signin",
+    "anyone": rf"GET (/healthz|{API}/openapi.json|/signin(/link|/oidc|/oidc/callback)?)|POST /signin(/link)?",
     "users": rf"GET (/|/docs|/account|{API}/(assets|find|incidents|suites|coverage|assets/{{asset_id}})"
     r"|/assets/{asset_id}/lineage|/api/v1/(me|results|lineage/(up|down)stream|assets/{asset_id}/snapshots))"
     r"|POST /(signout|account/(password|tokens|tokens/{token_id}/revoke))",

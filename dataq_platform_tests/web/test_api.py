@@ -61,7 +61,16 @@ def test_a_bad_result_is_named_and_none_is_recorded(admin):
     for bad, place in [({"status": "broken"}, "body[1].status"), ({"at": "2999-01-01T00:00:00Z"}, "future")]:
         answer = admin.post("/api/v1/results", json=[posted(), posted(minute=1) | bad])
         assert answer.status_code == 422 and place in answer.json()["detail"]
+    assert admin.post("/api/v1/results", json=[posted(check=" ")]).status_code == 422
     assert admin.get("/api/v1/results").json() == {"items": [], "next": None}
+
+
+def test_an_id_that_another_check_has_used_is_refused_and_not_taken_for_a_repeat(admin):
+    first, second = posted("pass", id="run-17"), posted("critical", check="d", id="run-17")
+    statuses = [
+        admin.post("/api/v1/results", json=sent).status_code for sent in ([first, second], [first], [second])
+    ]
+    assert statuses == [409, 200, 409]
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,14 @@ def test_a_link_works_once_and_lets_one_choose_a_password(site, project):
         assert first_admin(db) is None
 
 
+def test_a_link_for_someone_else_outlasts_a_chats_preview(site, dataq):
+    link, client = dataq("users", "add", "ana", "--json").json["link"], site.client()
+    assert "session" not in site.client().get(link).headers.get("set-cookie", "")
+    client.post("/signin/link", data={"csrf": csrf(client, link), "token": link.partition("=")[2]})
+    assert client.get("/api/v1/me").json()["name"] == "ana"
+    assert site.client().get(link).status_code == 401
+
+
 def test_tokens_are_hashed_and_end_when_revoked_or_expired(site, project, dataq):
     dataq("users", "add", "ana", "--role", "viewer")
     first, second = (dataq("tokens", "create", "ana", "--expires", "1d", "--json").json for _ in range(2))

@@ -15,7 +15,7 @@ from dataq_platform.web.pages.fields import PAGE_SIZE, Blankable, Optional, Text
 from dataq_platform.web.render import go, page
 from dataq_platform.web.routes import page_routes
 from dataq_platform.web.visit import Current
-from dataq_platform.web.working import MOST_AT_ONCE, Verb, Work, act_on_each
+from dataq_platform.web.working import MOST_AT_ONCE, Verb, Work, act_on_each, doubt_assignee
 
 routes = page_routes()
 DONE = {"ack": "acknowledged", "assign": "assigned", "snooze": "snoozed", "resolve": "resolved"}
@@ -68,4 +68,5 @@ def bulk(
 ) -> Response:
     done, left = act_on_each(visit, action, ids, Work(to=to, length=length, reason=reason))
     said = f"{len(done)} {DONE.get(action, 'changed')}." if ids else "Select some incidents first."
+    said += doubt_assignee(visit, to, done) if action == "assign" else ""
     return go(visit, back, said + (f" {len(left)} left: {next(iter(left.values()))}" if left else ""))

@@ -18,7 +18,7 @@ from dataq_platform.web.pages.inbox import DONE
 from dataq_platform.web.render import go, page
 from dataq_platform.web.routes import page_routes
 from dataq_platform.web.visit import Current
-from dataq_platform.web.working import Verb, Work, act
+from dataq_platform.web.working import Verb, Work, act, doubt_assignee
 
 routes = page_routes()
 _ROWS, _ROWS_INSET = 200, 8
@@ -74,14 +74,16 @@ def _add_verb(verb: Verb) -> None:
         reason: Text = "fixed",
         note: Text = "",
     ) -> Response:
-        act(visit, verb, incident_id, Work(to=to, length=length, text=text, reason=reason, note=note))
+        changed = act(
+            visit, verb, incident_id, Work(to=to, length=length, text=text, reason=reason, note=note)
+        )
         undone = (verb == "assign" and not to.strip()) or (verb == "snooze" and length == "0")
         said = (
             f"Incident {incident_id} is {'no longer ' * undone}{DONE[verb]}."
             if verb in DONE
             else "Comment added."
         )
-        return go(visit, f"/incidents/{incident_id}", said)
+        return go(visit, f"/incidents/{incident_id}", said + doubt_assignee(visit, to, [changed]))
 
 
 for _verb in get_args(Verb):

@@ -63,9 +63,18 @@ def by_password(
     return begin_session(visit, user, "password", then)
 
 
-@routes.get("/signin/link", PUBLIC, audit="sign_in")
-def by_link(visit: Current, token: str = "") -> Response:
-    visit.note(method="link")
+@routes.get("/signin/link", PUBLIC)
+def open_link(visit: Current, token: str = "") -> Response:
+    with visit.db() as db:
+        found = credentials.holder(db, "link", token)
+    if found and found.label != credentials.DIRECT:
+        return page(visit, "sign_in_link.html", name=found.user.name, token=token)
+    return by_link(visit, token)
+
+
+@routes.change("/signin/link", PUBLIC, audit="sign_in")
+def by_link(visit: Current, token: Text = "") -> Response:
+    visit.note("sign_in", method="link")
     try:
         with visit.db() as db:
             user = sign_in.by_link(db, token)

@@ -13,6 +13,8 @@ button("[data-theme-switch]", () => {
   localStorage.theme = root.dataset.theme;
 });
 button("[data-back]", () => history.back());
+// A secret is the answer to a form, and reloading must not make another.
+each("[data-address]", (element) => history.replaceState(null, "", element.dataset.address));
 button("[data-copy]", async (element) => {
   const source = document.getElementById(element.dataset.copy);
   getSelection().selectAllChildren(source);
@@ -43,6 +45,9 @@ each("[data-confirm]", (form) =>
 each("form.bulk", (form) => {
   const boxes = (within) => [...within.querySelectorAll("[name=ids]")];
   form.querySelector("[data-select-all]")?.removeAttribute("hidden");
+  form.elements.to?.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") form.querySelector("[value=assign]").click();
+  });
   form.addEventListener("change", ({ target }) => {
     const group = target.matches(".lead [name=ids]") && target.closest("tbody");
     const within = target.matches("[data-select-all]") ? form : group;

@@ -1,0 +1,52 @@
+"""The JSON Schema of dataq.yaml, as an editor needs it."""
+
+import json
+from datetime import timedelta
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from dataq_platform.config.duration import spell_duration
+from dataq_platform.config.project import Config
+
+FILE = "dataq.schema.json"
+MODELINE = f"# yaml-language-server: $schema={FILE}\n"
+"""The line by which editors find the file."""
+_VARIABLE = {"type": "string", "pattern": r"\$\{"}
+
+
+class _Generator(GenerateJsonSchema):
+    def encode_default(self, dft: Any) -> Any:
+        return spell_duration(dft) if isinstance(dft, timedelta) else super().encode_default(dft)
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def strict_schema() -> dict[str, Any]:
+    """Return the schema of the values once they are read."""
+    return Config.model_json_schema(schema_generator=_Generator)
+
+
+def schema_text() -> str:
+    schema = {"$schema": _Generator.schema_dialect, **_as_typed(strict_schema()), "title": "dataq.yaml"}
+    return json.dumps(schema, indent=1) + "\n"
+
+
+def _as_typed(node: Any) -> Any:
+    """Allow what the reader allows: it keeps `007` and `NO` as text, and fills in `${NAME}` anywhere."""
+    if isinstance(node, list):
+        return list(map(_as_typed, node))
+    if not isinstance(node, dict):
+        return node
+    node = {key: value if key == "default" else _as_typed(value) for key, value in node.items()}
+    node.pop("discriminator", None)
+    if node.get("type") not in ("string", "number", "integer", "boolean") or "const" in node:
+        return node
+    about = {key: node.pop(key) for key in ("description", "default") if key in node}
+    if node["type"] == "string" and "enum" not in node:
+        node["type"] = ["string", "number", "boolean"]
+        node.pop("format", None)
+        if "pattern" not in node:
+            return about | node
+    return about | {"anyOf": [node, _VARIABLE]}
