@@ -46,8 +46,11 @@ class BaseCheck(Model):
     where: Text | None = None
     """SQL that picks the rows in scope."""
     warn: Threshold | None = None
+    """The metric from which it warns. With no thresholds, any metric above zero fails."""
     fail: Threshold | None = None
+    """The metric from which it fails."""
     critical: Threshold | None = None
+    """The metric from which it is critical."""
     severity: Literal["warn", "fail", "critical"] = "fail"
     """The tier of any metric above zero, when there are no thresholds."""
     blocking: bool = False
@@ -108,6 +111,8 @@ class _Bounded(BaseCheck):
 
 
 class NotNull(BaseCheck):
+    """The metric is the percentage of rows in which the column is null."""
+
     percent = True
     kind: Literal["not_null"]
     column: Text
@@ -115,6 +120,8 @@ class NotNull(BaseCheck):
 
 
 class Unique(BaseCheck):
+    """The metric is the percentage of rows that repeat an earlier key."""
+
     percent = True
     kind: Literal["unique"]
     column: Text | None = None
@@ -133,6 +140,8 @@ class Unique(BaseCheck):
 
 
 class AcceptedValues(BaseCheck):
+    """The metric is the percentage of rows with any other value."""
+
     percent = True
     kind: Literal["accepted_values"]
     column: Text
@@ -145,6 +154,8 @@ class AcceptedValues(BaseCheck):
 
 
 class Range(_Bounded):
+    """The metric is the percentage of rows outside the bounds, which are inclusive."""
+
     percent = True
     kind: Literal["range"]
     column: Text
@@ -153,6 +164,8 @@ class Range(_Bounded):
 
 
 class Length(_Bounded):
+    """The metric is the percentage of rows whose length is outside the bounds, which are inclusive."""
+
     percent = True
     kind: Literal["length"]
     column: Text
@@ -161,6 +174,8 @@ class Length(_Bounded):
 
 
 class Pattern(BaseCheck):
+    """The metric is the percentage of rows that do not match."""
+
     percent = True
     kind: Literal["pattern"]
     column: Text
@@ -169,6 +184,8 @@ class Pattern(BaseCheck):
 
 
 class Expression(BaseCheck):
+    """The metric is the percentage of rows for which the condition is false."""
+
     percent = True
     kind: Literal["expression"]
     name: Text
@@ -178,6 +195,8 @@ class Expression(BaseCheck):
 
 
 class References(BaseCheck):
+    """The metric is the percentage of rows whose value is not in the other table."""
+
     percent = True
     kind: Literal["references"]
     column: Text
@@ -190,6 +209,8 @@ class References(BaseCheck):
 
 
 class RowCount(_Bounded):
+    """The metric is how far the number of rows lies outside the bounds."""
+
     kind: Literal["row_count"]
     min: Annotated[Number, Field(ge=Decimal(0))] | None = None
     max: Annotated[Number, Field(ge=Decimal(0))] | None = None
@@ -197,6 +218,8 @@ class RowCount(_Bounded):
 
 
 class StatisticCheck(_Bounded):
+    """The metric is how far the statistic lies outside the bounds."""
+
     kind: Literal["statistic"]
     column: Text
     of: Statistic
@@ -206,6 +229,8 @@ class StatisticCheck(_Bounded):
 
 
 class Freshness(BaseCheck):
+    """The metric is the age in hours, so it needs a threshold."""
+
     kind: Literal["freshness"]
     column: Text | None = None
     """Without it, the table's last write."""
@@ -221,6 +246,8 @@ class Freshness(BaseCheck):
 
 
 class Schema(BaseCheck):
+    """The metric is the number of columns added, dropped or retyped."""
+
     kind: Literal["schema"]
     columns: dict[str, str | None] | None = None
     """Names with their types, or a list of names. Without it, the accepted baseline."""
@@ -244,6 +271,8 @@ class Schema(BaseCheck):
 
 
 class Anomaly(BaseCheck):
+    """The metric is the number of deviations from the expected value."""
+
     kind: Literal["anomaly"]
     of: Literal["row_count", Statistic] = "row_count"
     column: Text | None = None
@@ -274,6 +303,8 @@ class Anomaly(BaseCheck):
 
 
 class Sql(BaseCheck):
+    """The metric is the number of rows that the query returns."""
+
     kind: Literal["sql"]
     name: Text
     query: Text
@@ -282,6 +313,8 @@ class Sql(BaseCheck):
 
 
 class Comparison(BaseCheck):
+    """The metric is the percentage of rows that are missing from, or differ in, the other table."""
+
     percent = True
     kind: Literal["comparison"]
     with_: Target = Field(alias="with")

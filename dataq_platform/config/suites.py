@@ -21,11 +21,15 @@ class ChecksFile(Model):
     read: ReadOptions | None = None
     """How to read such a file, where its content does not say."""
     owner: str | None = None
+    """The asset's owner, unless an admin, Dagster or dbt names one."""
     channels: tuple[str, ...] = ()
+    """Where its alerts go when no channel lists the owner."""
     auto_resolve: bool = True
+    """Whether a pass resolves an open incident."""
     schedule: str | None = None
     """A cron expression, in UTC."""
     publish: Literal["at_once", "after_checks"] = "at_once"
+    """With `after_checks`, a write that fails is held back, and readers never see it."""
     samples: bool = True
     """Whether failing rows and values may be shown."""
     mask: tuple[str, ...] = ()

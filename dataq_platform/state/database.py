@@ -19,7 +19,7 @@ from dataq_platform.state.migrate import migrate
 Connection = psycopg.Connection[Any]
 """In autocommit, with DataQ's schema as its search path. Rows are named tuples."""
 
-_IDLE_CONNECTIONS = 4
+_IDLE_CONNECTIONS = 12
 
 
 class Database:

@@ -8,6 +8,7 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
+from anyio import to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
@@ -32,6 +33,7 @@ ROUTES: tuple[Route, ...] = tuple(
     route for name in _MODULES for route in import_module(f"dataq_platform.web.{name}").routes
 )
 
+_THREADS = 16  # Each may hold a connection, and Postgres allows 100 by default. Further requests wait.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -47,6 +49,7 @@ def create_app(project: Project) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        to_thread.current_default_thread_limiter().total_tokens = _THREADS
         threading.Thread(target=site.surveyor.refresh, daemon=True).start()
         with site.courier.running():
             yield

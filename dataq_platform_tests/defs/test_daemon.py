@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
+import httpx
 from dagster_graphql import DagsterGraphQLClient
 
 from dataq_platform.actions.dagster_home import dagster_environment
@@ -56,8 +57,13 @@ def test_another_locations_failing_check_and_sensor_get_incidents_and_alerts(
 ):
     config = f'channels: {{hook: {{type: webhook, url: "{receiver.url}"}}}}'
     project, port = make_project(config, {"other.py": OTHER, "workspace.yaml": WORKSPACE}), free_port()
-    with started([BIN / "dataq", "up", "--dagster-port", str(port)], stdout=subprocess.PIPE, text=True) as up:
-        assert f"http://127.0.0.1:{port}" in up.stdout.readline()
+    command = [BIN / "dataq", "up", "--port", str(free_port()), "--dagster-port", str(port)]
+    with (
+        started(command, stdout=subprocess.PIPE, text=True) as up,
+        httpx.Client(follow_redirects=True) as browser,
+    ):
+        _, _, link, dagster = (up.stdout.readline().strip() for _ in range(4))
+        assert browser.get(link).url.path == "/" and f"http://127.0.0.1:{port}" in dagster
         children = subprocess.check_output(["ps", "-eo", "ppid=,pid="], text=True).splitlines()
         sessions = [pid for parent, pid in map(str.split, children) if parent == str(up.pid)]
         run_id = DagsterGraphQLClient("127.0.0.1", port).submit_job_execution(
@@ -67,6 +73,7 @@ def test_another_locations_failing_check_and_sensor_get_incidents_and_alerts(
         assert (body["incident"]["suite"], body["incident"]["severity"]) == ("dagster:other", "fail")
         assert body["incident"]["asset"] == {"namespace": "dagster://shop", "name": "theirs"}
         assert body["run_url"] == f"http://127.0.0.1:{port}/runs/{run_id}"
+        assert "Totals differ" in browser.get(body["url"]).text
         (failed,) = until(lambda: [i for i in incidents(project) if i.check == "dataq:sensor"])
         assert failed.message == "The sensor inbox failed: OSError: no such folder"
         up.send_signal(signal.SIGINT)
