@@ -62,7 +62,7 @@ def main() -> None:
         )
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as up:
             try:
-                up.stdout.readline()
+                next(line for line in up.stdout if line.startswith(b"Dagster is at"))
                 with open_instance(project) as instance:
                     _, *delays = [
                         delay(instance, number) for number in range(FAILURES + 1)
