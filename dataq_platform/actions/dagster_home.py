@@ -1,8 +1,11 @@
 """The environment in which DataQ runs Dagster's programs."""
 
+import glob
+import hashlib
 import os
 import sysconfig
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -10,7 +13,7 @@ from urllib.parse import quote, urlencode
 import yaml
 
 from dataq_platform.actions.project import Project
-from dataq_platform.errors import InputError
+from dataq_platform.errors import InputError, UnavailableError
 
 MODULE = "dataq_platform.definitions"
 
@@ -58,6 +61,7 @@ def dagster_environment(project: Project) -> dict[str, str]:
         legacy = own.keys() & {"run_storage", "event_log_storage", "schedule_storage"}
         defaults = {key: value for key, value in _INSTANCE.items() if not (legacy and key == "storage")}
         environment["DAGSTER_HOME"] = str(_write(project, "dagster.yaml", defaults | own).parent)
+    environment["DAGSTER_HOME"] = _without_pattern(environment["DAGSTER_HOME"], environment)
     return environment
 
 
@@ -74,6 +78,25 @@ def with_target(project: Project, command: list[str]) -> list[str]:
     if words.startswith(_TAKE_A_MODULE):
         return [*command, "-m", MODULE]
     return [*command, "-w", str(workspace_file(project))] if words.startswith(_TAKE_A_WORKSPACE) else command
+
+
+def _without_pattern(home: str, environment: dict[str, str]) -> str:
+    """Dagster reads the path of dagster.yaml as a pattern, and takes its own defaults if nothing matches."""
+    if glob.escape(home) == home:
+        return home
+    target = Path(home).expanduser().absolute()
+    cache = Path(environment.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
+    link = cache / "dataq" / hashlib.sha256(os.fsencode(target)).hexdigest()[:32]
+    with suppress(OSError):
+        link.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        link.symlink_to(target)
+    if glob.escape(str(link)) != str(link) or not link.is_symlink() or link.readlink() != target:
+        raise InputError(
+            f"Dagster would ignore {target}/dagster.yaml, as its path holds [, * or ?, and a link in "
+            f"{link.parent} cannot stand in. Rename the folder, or set XDG_CACHE_HOME to a writable one "
+            "without those characters."
+        )
+    return str(link)
 
 
 def _sqlalchemy_url(parameters: dict[str, str]) -> str:
@@ -95,9 +118,18 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _write(project: Project, name: str, settings: dict[str, Any]) -> Path:
     path = project.state_dir / "dagster" / name
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{uuid.uuid4().hex}")  # Containers that share this folder may share a pid.
-    draft.write_text(
-        f"# Written by dataq. Put your own {name} beside dataq.yaml.\n{yaml.safe_dump(settings)}"
+    content = (
+        f"# Written by dataq. Put your own {name} beside dataq.yaml.\n{yaml.safe_dump(settings)}".encode()
     )
-    return draft.replace(path)
+    draft = path.with_suffix(f".{uuid.uuid4().hex}")  # Containers that share this folder may share a pid.
+    try:
+        # Left alone when it is right, so that Dagster can start on a full disk.
+        if not path.is_file() or path.read_bytes() != content:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft.write_bytes(content)
+            draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise UnavailableError(f"Cannot write {path}: {error.strerror}.") from None
+    return path

@@ -15,6 +15,7 @@ from dataq_platform.actions.record import record
 from dataq_platform.actions.retire import retire_missing, sync_suites
 from dataq_platform.alerts.notices import Awaited
 from dataq_platform.catalog.lookup import find_identity
+from dataq_platform.defs.abandoned import fail_abandoned_runs
 from dataq_platform.defs.digest import Digest, digest
 from dataq_platform.defs.events import PAGE, EventStream, Kind, fetch
 from dataq_platform.defs.failures import RunLog
@@ -48,6 +49,7 @@ def catch_up(stream: EventStream, graph: Graph, seconds: float = float("inf"), *
     The sweep for events that committed late reads the last minutes again, so a backfill leaves it to its end.
     """
     deadline = time.monotonic() + seconds
+    fail_abandoned_runs(graph.project, stream.instance)
     taken = _take(stream, graph, stream.marks("heads"), deadline)
     if sweep:
         began, floors = now(), stream.marks("floors")

@@ -18,7 +18,7 @@ from dataq_platform.catalog.naming import stored_form
 from dataq_platform.defs.activities import Activities, event_time
 from dataq_platform.defs.evaluations import RESULTS
 from dataq_platform.defs.events import Kind
-from dataq_platform.defs.failures import CHECK_STEP, MATERIALIZATION, RunLog
+from dataq_platform.defs.failures import CHECK_STEP, MATERIALIZATION, OWN_LOCATION, RunLog
 from dataq_platform.defs.graph import Graph
 from dataq_platform.defs.metadata import from_materialization
 from dataq_platform.defs.partitions import plain
@@ -180,6 +180,12 @@ class _Reader:
         self.found.results += results
         self.activities.checked(entry, results)
 
+    def location_of(self, run_id: str, evaluation: dg.AssetCheckEvaluation) -> str:
+        """A run that names no location may be anyone's. Taken for DataQ's, its check would be retired as removed."""
+        location = self.run(run_id).location
+        ours = self.graph.defines(evaluation.asset_key) or evaluation.asset_check_key in self.graph.checks
+        return "direct" if location == OWN_LOCATION and not ours else location
+
     def foreign_result(
         self,
         record: dg.EventLogRecord,
@@ -194,7 +200,7 @@ class _Reader:
         result = Result(
             id=f"{record.storage_id}@{entry.timestamp}",
             at=event_time(entry.timestamp),
-            suite=f"dagster:{self.run(entry.run_id).location}",
+            suite=f"dagster:{self.location_of(entry.run_id, evaluation)}",
             run_id=entry.run_id or None,
             asset=asset,
             check=evaluation.check_name[:500],

@@ -66,6 +66,7 @@ class Graph:
             assets=list(self.assets.assets_defs), resources=repository.get_top_level_resources()
         )
         self.tables = lake_tables(held)
+        self.checks = self.assets.asset_check_keys
         self.origin = f"dagster:{project.config.project}"
         self._defined = [from_definition(node, project.root) for node in self.assets.asset_nodes]
         self._own = {key.to_user_string(): project.lake.asset(table) for key, table in self.tables.items()}

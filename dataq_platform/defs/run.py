@@ -15,7 +15,7 @@ from dataq_platform.actions.lineage.loaded_runs import dbt_runs_since, last_resu
 from dataq_platform.actions.lineage.send_events import finish_sending
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.watch import watch_tables
-from dataq_platform.defs.abandoned import attended, fail_abandoned_runs
+from dataq_platform.defs.abandoned import attended
 from dataq_platform.defs.catch_up import catch_up, register_location
 from dataq_platform.defs.dbt_order import dbt_sources_after_dbt
 from dataq_platform.defs.events import EventStream
@@ -61,7 +61,6 @@ def run(
             before = last_result(project)
             stream = EventStream(instance, project.database, project.loaded_at)
             register_location(graph, OWN_LOCATION)
-            fail_abandoned_runs(project, instance)
             catch_up(stream, graph)
             for number, batch in enumerate(batches):
                 later = {key for following in batches[number + 1 :] for key in following.keys}

@@ -42,6 +42,9 @@ def store_locations(
         removed = set(read_bookmark(db, _READ_BEFORE) or ()) - {found.name for found in locations}
         emptied = [Location(name, ()) for name in sorted(removed)] if locations else []
         reports = _store(db, project, [found for found in (*others, *emptied) if found.assets is not None])
+        if locations and read_bookmark(db, _READ_BEFORE) is None:
+            # What was failing at the first start got its card before there was a graph to walk.
+            db.execute("UPDATE incident SET evidence_due = true WHERE status <> 'resolved'")
         if locations:
             write_bookmark(db, _READ_BEFORE, [found.name for found in others])
         down = [f"The code location {found.name} is not loaded." for found in others if found.assets is None]
