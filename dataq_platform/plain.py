@@ -3,9 +3,11 @@
 import json
 import math
 from collections.abc import Mapping
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
+
+from dataq_platform.times import iso
 
 
 def plain(value: Any) -> Any:
@@ -19,7 +21,7 @@ def plain(value: Any) -> Any:
             # As a number where that loses no digit.
             return float(value) if Decimal(repr(float(value))) == value else str(value)
         case datetime() if value.tzinfo:
-            return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+            return iso(value)
         case date() | time():
             return value.isoformat()
         case bytes():

@@ -13,7 +13,7 @@ from dataq_platform.catalog.identity import AssetId
 from dataq_platform.lineage.edge import Edge, Reading
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 LAYERS = ("raw", "staging", "core", "marts")
 NOUNS = ("orders", "customers", "payments", "sessions", "refunds", "shipments", "invoices", "products")

@@ -17,10 +17,10 @@ from dataq_platform.actions.verify_lake import Verification, verify_lake
 from dataq_platform.config.secrets import redact
 from dataq_platform.errors import ConflictError, DataQError, InputError, NotFoundError, UnavailableError
 from dataq_platform.lake import ownership
-from dataq_platform.results.times import now
 from dataq_platform.state.database import Connection, scalar
 from dataq_platform.state.dump import dump, restore, schema_version
 from dataq_platform.state.migrate import migrate, refuse_newer
+from dataq_platform.times import now
 
 # Any command sets these tables up, so only rows make a database one that is in use.
 _IN_USE = ("dataq.asset", "dataq.account", "dataq_lake.ducklake_table", "dataq_dagster.runs")

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataq_platform.actions.deliver import alert
 from dataq_platform.actions.project import Project
 from dataq_platform.errors import UnavailableError
-from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark
 from dataq_platform.state.database import scalar
 from dataq_platform.telemetry.gauges import INCIDENT_TICK
+from dataq_platform.times import now
 
 _PAUSE = 1
 _CARD_SECONDS = 3

@@ -19,9 +19,9 @@ from dataq_platform.errors import UnavailableError
 from dataq_platform.incidents.store import select_incidents
 from dataq_platform.lineage.gaps import Gaps, find_gaps
 from dataq_platform.results.standing import checked_groups
-from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark
 from dataq_platform.state.database import Connection
+from dataq_platform.times import now
 
 LISTED = 25
 MOST_DEPENDENTS = 1000

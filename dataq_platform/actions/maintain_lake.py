@@ -17,7 +17,7 @@ from dataq_platform.lake.expiry import expirable, expire
 from dataq_platform.lake.files import Files, files_of
 from dataq_platform.lake.inventory import live_files
 from dataq_platform.lake.names import TableName
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 UPKEEP = "dataq:upkeep"
 

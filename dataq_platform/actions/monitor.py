@@ -23,9 +23,9 @@ from dataq_platform.lake import history
 from dataq_platform.lake.partition import KEY_COLUMN
 from dataq_platform.lake.write import Written
 from dataq_platform.results.result import Result
-from dataq_platform.results.times import in_utc, iso
-from dataq_platform.results.times import now as current_time
 from dataq_platform.state.database import Connection
+from dataq_platform.times import in_utc, iso
+from dataq_platform.times import now as current_time
 
 _RHYTHM_WRITES = 500
 _WRITE_TIMES = "dataq:write_times"

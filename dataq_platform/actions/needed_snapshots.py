@@ -11,7 +11,7 @@ from dataq_platform.lake.landing.ledger import arrivals_in
 from dataq_platform.lake.names import TableName
 from dataq_platform.results.history import check_history, last_pass
 from dataq_platform.results.result import Result
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _MOST_RESULTS = 100_000
 

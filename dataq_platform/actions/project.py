@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from dataq_platform.config.load import find_config, load_config, read_environment
 from dataq_platform.config.secrets import remember_secret_variables
-from dataq_platform.results.times import now
 from dataq_platform.state.cluster import PrivateCluster
 from dataq_platform.state.database import Database
 from dataq_platform.telemetry.audit import AuditLog
 from dataq_platform.telemetry.logs import configure_logging
 from dataq_platform.telemetry.traces import configure_export
+from dataq_platform.times import now
 
 if TYPE_CHECKING:
     from dataq_platform.lake.files import Files

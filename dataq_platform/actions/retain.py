@@ -2,8 +2,8 @@
 
 from dataq_platform.actions.project import Project
 from dataq_platform.lineage.openlineage.store import prune_events
-from dataq_platform.results.times import now
 from dataq_platform.state.database import scalar
+from dataq_platform.times import now
 
 _AT_ONCE = 20_000
 

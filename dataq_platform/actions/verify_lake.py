@@ -19,7 +19,7 @@ from dataq_platform.lake.ownership import leave_mark, other_catalogs
 from dataq_platform.lake.strays import is_a_writers, strays
 from dataq_platform.lake.write import Written
 from dataq_platform.results.result import Result
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 DRIFT = "dataq:drift"
 _NAMED_IN_RESULT = 100

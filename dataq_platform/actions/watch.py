@@ -18,9 +18,9 @@ from dataq_platform.alerts.channels.http import ping
 from dataq_platform.incidents.system import system_result, worth_recording
 from dataq_platform.results.result import Result
 from dataq_platform.results.standing import live_checks
-from dataq_platform.results.times import iso
 from dataq_platform.state.bookmarks import read_bookmark, take_turn, write_bookmark
 from dataq_platform.state.database import Connection
+from dataq_platform.times import iso
 
 GRACE = timedelta(minutes=30)
 """How long a scheduled suite has to report."""

@@ -9,8 +9,8 @@ from dataq_platform.errors import InputError
 from dataq_platform.incidents import changes
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import load_incident
-from dataq_platform.results.times import now
 from dataq_platform.state.database import Connection
+from dataq_platform.times import now
 
 REASONS = ("fixed", "expected", "false_positive")
 MAX_TEXT = 10_000

@@ -10,7 +10,7 @@ from dataq_platform.catalog.identity import AssetId
 from dataq_platform.config.project import Config
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 Alert = dict[str, Any]
 

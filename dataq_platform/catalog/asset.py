@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.times import iso
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +67,8 @@ class Asset:
             "description": self.description,
             "health": self.health,
             "external": self.external,
-            "first_seen": self.first_seen.isoformat().replace("+00:00", "Z"),
-            "last_seen": self.last_seen.isoformat().replace("+00:00", "Z"),
+            "first_seen": iso(self.first_seen),
+            "last_seen": iso(self.last_seen),
             "kind": self.kind,
             "tags": self.tags,
         }

@@ -21,7 +21,7 @@ from dataq_platform.errors import DataQError, InputError
 from dataq_platform.lake.partition import Partition
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _QUOTED = re.compile(r"""(?<!\w)'(.*?)'(?!\w)|"(.*?)"(?!\w)""", re.DOTALL)
 _RANGE_ERROR = re.compile(r"(?i)(with value|casting value) [^\s'\"]+|\([-\d.e+]+ [-+*/] [-\d.e+]+\)")

@@ -12,8 +12,8 @@ from dataq_platform.catalog.identity import AssetId
 from dataq_platform.checks.partials import Partial
 from dataq_platform.checks.partitions import key_time
 from dataq_platform.lake.partition import Partition
-from dataq_platform.results.times import now
 from dataq_platform.state.database import Connection, Database, scalar
+from dataq_platform.times import now
 
 WRITES = "dataq:writes"
 """The series of the automatic monitors. One observation in it serves them all."""

@@ -17,7 +17,7 @@ from dataq_platform.checks.sql import as_text, count_rows, has_value, named, ref
 from dataq_platform.checks.subject import DEFAULT_SECONDS, Subject
 from dataq_platform.connections.columns import Column, Family
 from dataq_platform.connections.dialect import cast
-from dataq_platform.results.times import iso
+from dataq_platform.times import iso
 
 LONGEST_VALUE = 200
 _COLUMNS_AT_ONCE = 20

@@ -16,7 +16,7 @@ from dataq_platform.lineage.store import groups_with_lineage
 from dataq_platform.results.health import worst_verdicts
 from dataq_platform.results.history import latest_results
 from dataq_platform.results.incoming import CLOCK_SKEW
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 app = typer.Typer()
 Name = Annotated[

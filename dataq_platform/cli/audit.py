@@ -10,7 +10,7 @@ from dataq_platform.actions.read_audit import read_audit
 from dataq_platform.cli.arguments import duration
 from dataq_platform.cli.output import Json, note, print_json, print_table, say, working
 from dataq_platform.errors import UnavailableError
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _DAMAGE_SHOWN = 5
 

@@ -16,7 +16,7 @@ from dataq_platform.cli.output import Json, note, print_json, print_rows, say
 from dataq_platform.incidents.evidence.rows import spreadsheet_safe
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import first_evidence, list_incidents, load_incident, timeline
-from dataq_platform.results.times import iso
+from dataq_platform.times import iso
 
 app = typer.Typer()
 Id = Annotated[int, typer.Argument(metavar="ID", help="The incident's number.")]

@@ -11,7 +11,7 @@ from dataq_platform.cli.arguments import actor, duration
 from dataq_platform.cli.audited import audited
 from dataq_platform.cli.output import Json, print_json, print_table, say
 from dataq_platform.errors import InputError, NotFoundError
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _SELECTION = (
     "Names with wildcards, tag:T or owner:O, joined by commas. + before or after adds up- or downstream."

@@ -9,7 +9,7 @@ from dataq_platform.cli.arguments import duration
 from dataq_platform.cli.output import Json, print_json, print_table, say
 from dataq_platform.incidents import report as reports
 from dataq_platform.incidents.wording import span
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 
 def report(since: Annotated[str, typer.Option(help="How far back.")] = "30d", as_json: Json = False) -> None:

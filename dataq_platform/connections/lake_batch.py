@@ -12,7 +12,7 @@ from dataq_platform.lake.batch import Batch
 from dataq_platform.lake.guard import names_table, nodes, parse_query
 from dataq_platform.lake.lake import Lake
 from dataq_platform.lake.names import TableName, fold, quote
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _PART = rb""""(?:[^"]|"")*"|'(?:[^']|'')*'|[\w$\x80-\xff]+"""
 _GAP = rb"(?:\s|--[^\n]*\n|/\*.*?\*/)*"

@@ -17,7 +17,7 @@ from dataq_platform.defs.partitions import plain
 from dataq_platform.lineage.emit.activity import Activity, Columns
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _ROWS_WRITTEN = ("dataq/rows_written", "dagster/partition_row_count", "dagster/row_count")
 _SUITE_STEP = "suite_"

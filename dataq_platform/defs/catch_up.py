@@ -24,10 +24,10 @@ from dataq_platform.incidents.system import worth_recording
 from dataq_platform.lineage.emit.activity import Activity
 from dataq_platform.lineage.runs import store_runs
 from dataq_platform.results.history import only_unjudged
-from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.database import Connection, Database
 from dataq_platform.telemetry.traces import collector, span
+from dataq_platform.times import now
 
 _RUNS_WATCHED = 50
 

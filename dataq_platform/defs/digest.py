@@ -29,7 +29,7 @@ from dataq_platform.lineage.emit.activity import Activity
 from dataq_platform.lineage.runs import AssetRun
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _ODD = (InputError, ValueError, LookupError, TypeError, AttributeError)
 

@@ -9,7 +9,7 @@ from dataq_platform.actions.lineage.dagster_asset import ASSET
 from dataq_platform.actions.project import Project
 from dataq_platform.defs.exports import LAKE_KEY
 from dataq_platform.lake.names import TableName
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 _LONGEST_RUN_SECONDS = 600

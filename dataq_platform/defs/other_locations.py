@@ -13,7 +13,7 @@ from dataq_platform.actions.lineage.pull_dagster import pull_dagster, store_loca
 from dataq_platform.actions.project import Project
 from dataq_platform.defs.exports import LAKE_KEY
 from dataq_platform.errors import UnavailableError
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _SCHEDULE = "*/10 * * * *"
 _BETWEEN_READS = timedelta(minutes=10)

@@ -32,7 +32,7 @@ from dataq_platform.defs.instance import open_instance
 from dataq_platform.defs.location import build_definitions
 from dataq_platform.defs.planning import Batch, plan_batches, select
 from dataq_platform.errors import InputError
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 _CHANNEL_SECONDS = 1

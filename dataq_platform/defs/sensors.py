@@ -18,9 +18,9 @@ from dataq_platform.defs.failures import OWN_LOCATION, describe_error
 from dataq_platform.defs.graph import Graph
 from dataq_platform.incidents.system import system_result, worth_recording
 from dataq_platform.results.result import Result
-from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.telemetry.gauges import CAUGHT_UP, INCIDENT_TICK, WATCHDOG_TICK
+from dataq_platform.times import now
 
 _READING_SECONDS = 20
 _ALERTING_SECONDS = 3

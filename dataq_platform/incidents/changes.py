@@ -5,9 +5,9 @@ from datetime import datetime
 from dataq_platform.errors import ConflictError
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import load_incident
-from dataq_platform.results.times import iso
 from dataq_platform.state.bulk import storable
 from dataq_platform.state.database import Connection
+from dataq_platform.times import iso
 
 SYSTEM = "dataq"
 """The actor of what DataQ does by itself."""

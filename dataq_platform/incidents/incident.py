@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import iso
+from dataq_platform.times import iso
 
 
 class Onset(NamedTuple):

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Any
 
-from dataq_platform.results.times import iso
 from dataq_platform.state.database import Connection
+from dataq_platform.times import iso
 
 _NOISIEST = 10
 _WITHIN = "i.created_at >= %s AND i.resolution IS DISTINCT FROM 'merged'"

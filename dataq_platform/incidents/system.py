@@ -9,8 +9,8 @@ from dataq_platform.catalog.identity import AssetId
 from dataq_platform.config.secrets import redact
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
 from dataq_platform.state.database import Connection
+from dataq_platform.times import now
 
 ERRORS_BEFORE_INCIDENT = 3
 ERRORS = "dataq:errors:"

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from dataq_platform.incidents.incident import Incident
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _LATE = 900
 

@@ -13,7 +13,7 @@ from dataq_platform.lake.failures import explain
 from dataq_platform.lake.inventory import KnownFile
 from dataq_platform.lake.lake import Lake
 from dataq_platform.lake.names import TableName
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _SMALL_BYTES = 32 * 2**20
 _DELETED_SHARE = 0.5

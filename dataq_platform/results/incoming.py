@@ -17,7 +17,7 @@ from dataq_platform.errors import InputError, did_you_mean
 from dataq_platform.results.health import RESERVED
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import in_utc, iso, now
+from dataq_platform.times import in_utc, iso, now
 
 MAX_FILE_BYTES = 2**30
 CLOCK_SKEW = timedelta(hours=1)

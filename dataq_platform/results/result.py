@@ -9,7 +9,7 @@ import orjson
 
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import iso
+from dataq_platform.times import iso
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from dataq_platform.config.project import Config
 from dataq_platform.config.secrets import redact
+from dataq_platform.times import iso
 
 _OWN_LOGGERS = ("dataq", "dataq_platform", "uvicorn")
 
@@ -47,7 +48,7 @@ def _text(record: logging.LogRecord) -> str:
 
 def _json(record: logging.LogRecord) -> str:
     line = {
-        "at": datetime.fromtimestamp(record.created, UTC).isoformat().replace("+00:00", "Z"),
+        "at": iso(datetime.fromtimestamp(record.created, UTC)),
         "level": record.levelname.lower(),
         "logger": record.name,
         "message": redact(record.getMessage()),

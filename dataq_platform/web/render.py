@@ -16,9 +16,9 @@ from dataq_platform.catalog.browse import band
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.incidents import wording
 from dataq_platform.plain import plain
-from dataq_platform.results.times import in_utc, iso, now
 from dataq_platform.state.bulk import as_json, storable
 from dataq_platform.state.pages import COUNT_CAP, Page
+from dataq_platform.times import in_utc, iso, now
 from dataq_platform.web import charts, cookies
 from dataq_platform.web.visit import Visit
 

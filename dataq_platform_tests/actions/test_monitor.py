@@ -12,7 +12,7 @@ from dataq_platform.actions.monitor import (
 from dataq_platform.errors import NotFoundError
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.write import write
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 EVENTS = TableName("raw", "events")
 

@@ -16,7 +16,7 @@ from dataq_platform.actions.deliver import alert
 from dataq_platform.actions.record import record
 from dataq_platform.alerts.channels.http import retry_after
 from dataq_platform.alerts.outbox import undelivered
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 from dataq_platform_tests.support import add, execute, free_port, link, result, until
 
 HOSTILE = (

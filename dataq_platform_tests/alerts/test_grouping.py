@@ -10,7 +10,7 @@ from dataq_platform.alerts.routing import route
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.registry import register
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 from dataq_platform_tests.support import add, asset, execute, link, result
 
 

@@ -9,7 +9,7 @@ from dataq_platform.defs.catch_up import catch_up
 from dataq_platform.defs.events import EventStream
 from dataq_platform.defs.graph import Graph
 from dataq_platform.defs.instance import open_instance
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 from dataq_platform_tests.support import execute, incidents
 
 

@@ -17,7 +17,7 @@ from dataq_platform.catalog.lookup import columns_of, find, load_assets
 from dataq_platform.config.lineage import DbtSource
 from dataq_platform.errors import InputError
 from dataq_platform.lineage.store import list_edges
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 from dataq_platform_tests.pipelines import edges, go, pipeline  # noqa: F401
 from dataq_platform_tests.support import execute, free_port, incidents, until
 

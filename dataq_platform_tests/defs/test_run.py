@@ -14,7 +14,7 @@ from dataq_platform.lake.names import TableName
 from dataq_platform.lake.read import read
 from dataq_platform.lineage.store import list_edges
 from dataq_platform.results.history import results_of_runs
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 from dataq_platform_tests.support import add, incidents, result
 
 HEAD = "import os\nimport dagster as dg\nimport polars as pl\n"

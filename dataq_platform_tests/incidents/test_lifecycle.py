@@ -14,7 +14,7 @@ from dataq_platform.catalog.lookup import all_assets
 from dataq_platform.errors import ConflictError, InputError
 from dataq_platform.incidents import changes
 from dataq_platform.incidents.store import select_incidents
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 from dataq_platform_tests.support import add, execute, incidents, result
 
 RANKS = {"pass": 0, "warn": 1, "fail": 2, "critical": 3}

@@ -18,7 +18,7 @@ from dataq_platform.actions.verify_lake import verify_lake
 from dataq_platform.errors import ConflictError, InputError
 from dataq_platform.lake import history
 from dataq_platform.lake.names import TableName
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 from dataq_platform_tests.operate.lakes import (
     AT_ONCE,
     ORDERS,

@@ -17,10 +17,10 @@ import yaml
 from dataq_platform.actions.project import Project
 from dataq_platform.defs.instance import open_instance
 from dataq_platform.defs.location import build_definitions
-from dataq_platform.results.times import iso, now
 from dataq_platform.state.bookmarks import read_bookmark
 from dataq_platform.state.cluster import PrivateCluster
 from dataq_platform.telemetry.gauges import CAUGHT_UP
+from dataq_platform.times import iso, now
 from dataq_platform_tests.conftest import DATAQ
 from dataq_platform_tests.services import Prometheus, Service, answers, seaweedfs
 from dataq_platform_tests.support import Receiver, free_port, incidents, until

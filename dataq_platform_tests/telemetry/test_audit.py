@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from dataq_platform.actions.read_audit import read_audit
 from dataq_platform.lake.extensions import connect
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 from dataq_platform_tests.support import add, result, until
 
 WRITER = """

@@ -26,9 +26,9 @@ from dataq_platform.lineage.report import Report
 from dataq_platform.lineage.runs import store_runs
 from dataq_platform.lineage.store import edges_from
 from dataq_platform.results.standing import live_checks
-from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.database import Connection
+from dataq_platform.times import now
 
 
 def artifacts_of(project: Project, source: DbtSource) -> Artifacts:

@@ -27,8 +27,8 @@ from dataq_platform.lineage.reading.whole_files import read_files
 from dataq_platform.lineage.report import Report
 from dataq_platform.lineage.sql import dialect_name
 from dataq_platform.lineage.store import edges_from
-from dataq_platform.results.times import now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.times import now
 
 HISTORY_ENGINES = ("postgres", "snowflake", "unity_catalog")
 

@@ -25,8 +25,8 @@ from dataq_platform.lineage.logs.query import WINDOW
 from dataq_platform.lineage.logs.store import origins_with_expired_edges
 from dataq_platform.lineage.openlineage.store import prune_events
 from dataq_platform.lineage.report import Report
-from dataq_platform.results.times import iso, now
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.times import iso, now
 
 _ATTEMPTS = 3
 _SETTLING_SECONDS = 1

@@ -16,8 +16,8 @@ from dataq_platform.results.history import check_history, latest_results
 from dataq_platform.results.incoming import CLOCK_SKEW
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
 from dataq_platform.state.database import Connection
+from dataq_platform.times import now
 
 
 @dataclass(frozen=True, slots=True)

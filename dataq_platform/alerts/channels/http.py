@@ -10,7 +10,7 @@ import httpx
 from pydantic import SecretStr
 
 from dataq_platform.alerts.channels.failure import TIMEOUT_SECONDS, NotDelivered
-from dataq_platform.results.times import in_utc, now
+from dataq_platform.times import in_utc, now
 
 _ABOUT_THE_BODY = (400, 413, 415, 422)
 

@@ -16,7 +16,7 @@ from dataq_platform.checks.sql import all_of, has_value, ref, select
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import Anomaly
 from dataq_platform.errors import InputError
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 _STEPS = {"day": timedelta(days=1), "hour": timedelta(hours=1)}
 # The least that counts as one deviation, so that a history of zeros does not make any change infinite.

@@ -10,7 +10,7 @@ from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import Freshness
 from dataq_platform.connections.columns import Family
 from dataq_platform.errors import InputError
-from dataq_platform.results.times import in_utc, iso, now
+from dataq_platform.times import in_utc, iso, now
 
 
 def freshness(check: Freshness, subject: Subject) -> Plan:

@@ -19,7 +19,7 @@ from dataq_platform.config.checks import RowCount, StatisticCheck
 from dataq_platform.connections.columns import Column, Family
 from dataq_platform.connections.dialect import cast
 from dataq_platform.errors import InputError
-from dataq_platform.results.times import in_utc, iso
+from dataq_platform.times import in_utc, iso
 
 Value = int | float | Decimal | datetime | None
 LABELS = {

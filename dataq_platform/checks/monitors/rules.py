@@ -9,7 +9,7 @@ from statistics import mean, median
 from dataq_platform.checks.finding import Finding, counted, figure, percentage
 from dataq_platform.checks.forecast import MIN_POINTS, Point, forecast
 from dataq_platform.checks.kinds.freshness import age
-from dataq_platform.results.times import iso
+from dataq_platform.times import iso
 
 WINDOW = 56
 MIN_WRITES = 5

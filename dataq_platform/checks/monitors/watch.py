@@ -17,7 +17,7 @@ from dataq_platform.connections.columns import Column
 from dataq_platform.lake.partition import Partition
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 VOLUME, SCHEMA, FRESHNESS = "dataq:volume", "dataq:schema", "dataq:freshness"
 _KINDS = {

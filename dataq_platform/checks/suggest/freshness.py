@@ -10,7 +10,7 @@ from dataq_platform.checks.sql import ref, select
 from dataq_platform.checks.subject import Subject
 from dataq_platform.checks.suggest.proposal import Proposal
 from dataq_platform.connections.columns import family_of
-from dataq_platform.results.times import in_utc, now
+from dataq_platform.times import in_utc, now
 
 _DAYS = 14
 _WEEKDAYS = 10

@@ -14,9 +14,9 @@ from dataq_platform.lineage.walk import walk
 from dataq_platform.results.history import check_history, latest_results
 from dataq_platform.results.result import Result
 from dataq_platform.results.standing import checked_groups
-from dataq_platform.results.times import iso, now
 from dataq_platform.state.bulk import as_json
 from dataq_platform.state.database import Connection
+from dataq_platform.times import iso, now
 
 MAX_BLAST_RADIUS = 1000
 

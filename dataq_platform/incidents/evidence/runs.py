@@ -8,8 +8,8 @@ from typing import Any
 
 from dataq_platform.lineage.runs import AssetRun, recent_runs
 from dataq_platform.lineage.walk import walk
-from dataq_platform.results.times import iso
 from dataq_platform.state.database import Connection
+from dataq_platform.times import iso
 
 _ASSETS = 20
 _HISTORY = 20

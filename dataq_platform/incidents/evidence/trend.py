@@ -7,7 +7,7 @@ from typing import Any
 
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import iso
+from dataq_platform.times import iso
 
 POINTS = 30
 _NOISE = 2.5

@@ -16,7 +16,7 @@ from dataq_platform.lake.files import Files, StoredFile, files_of
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.storage import object_storage
 from dataq_platform.lake.stores.folder_files import FolderFiles
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 ASIDE = "_rejected/"
 

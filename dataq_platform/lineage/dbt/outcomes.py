@@ -11,7 +11,7 @@ from dataq_platform.lineage.reading.loose import label, mapping, mappings, momen
 from dataq_platform.lineage.runs import AssetRun
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 FRESHNESS = "source_freshness"
 _EXECUTING = ("build", "test", "run", "seed", "snapshot", "retry")

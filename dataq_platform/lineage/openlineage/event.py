@@ -9,7 +9,7 @@ from dataq_platform.catalog.naming import stored_form
 from dataq_platform.errors import InputError
 from dataq_platform.lineage.reading.loose import label, mapping, moment, text
 from dataq_platform.results.incoming import CLOCK_SKEW
-from dataq_platform.results.times import now
+from dataq_platform.times import now
 
 MAX_EDGES = 250_000
 _DEEPEST = 100

@@ -4,8 +4,8 @@ import math
 from datetime import UTC, datetime
 from typing import Any
 
-from dataq_platform.results.times import in_utc
 from dataq_platform.state.bulk import storable
+from dataq_platform.times import in_utc
 
 _LONGEST_NAME = 500
 
