@@ -10,6 +10,13 @@ from typing import Any
 from dataq_platform.times import iso
 
 
+def as_cell(value: Any) -> Any:
+    """Return a value for a table or a CSV file, with a list or an object as JSON."""
+    return (
+        json.dumps(plain(value), ensure_ascii=False) if isinstance(value, Mapping | list | tuple) else value
+    )
+
+
 def plain(value: Any) -> Any:
     """Return what JSON can hold. An object with `to_json` says itself how it is written."""
     match value:

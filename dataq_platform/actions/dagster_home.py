@@ -103,6 +103,9 @@ def _sqlalchemy_url(parameters: dict[str, str]) -> str:
     # Dagster needs psycopg2, and SQLAlchemy would pick psycopg 3 for a plain postgresql:// URL.
     parameters["options"] = f"{parameters.get('options', '')} -csearch_path=dataq_dagster".strip()
     user, password, name = (quote(parameters.pop(key, ""), safe="") for key in ("user", "password", "dbname"))
+    # SQLAlchemy drops an empty value, which is how a URL overrules a PG variable.
+    if empty := [key for key, value in parameters.items() if not value]:
+        parameters["dsn"] = " ".join(f"{key}=''" for key in empty)
     return f"postgresql+psycopg2://{user}{password and ':'}{password}@/{name}?{urlencode(parameters, quote_via=quote)}"
 
 

@@ -151,7 +151,10 @@ def _ingest(project: Project, zone: Zone, file: StoredFile, folder: Path, landed
                 and each.size < file.size
                 and digest_of(copy, each.size) == each.digest
             ):
-                raise InputError("It has grown since it was ingested. Land the new rows under another name.")
+                raise InputError(
+                    "It has grown since it was ingested. Land the new rows under another name. If it was "
+                    f"taken in the middle of a row, first `dataq lake restore` {table} to before it."
+                )
         staged = stage(zone, file.key, copy, [name for name, type_ in columns.items() if type_ == "VARCHAR"])
     except InputError as error:
         landed.refused.append(_set_aside(project, zone, arrival, error))

@@ -9,7 +9,7 @@ import duckdb
 from dataq_platform.config.text_files import ReadOptions
 from dataq_platform.connections.duckdb import read_parquet
 from dataq_platform.connections.files import DATA_FILE
-from dataq_platform.connections.text_files import read_text_files
+from dataq_platform.connections.text_files import CUT_SHORT, read_text_files
 from dataq_platform.errors import InputError, UnavailableError
 from dataq_platform.lake.extensions import connect
 from dataq_platform.lake.failures import one_line
@@ -75,6 +75,8 @@ def _text(
     while True:
         given = options.model_copy(update={"text_columns": as_text})
         table = read_text_files(connection, [str(copy)], null_values=nulls, options=given, names=[key])
+        if cut := next((note for note in table.notes if note.endswith(CUT_SHORT)), None):
+            raise InputError(f"{cut} If it is whole, end its last line.")
         read = connection.sql(f"FROM {table.relation}")
         typed = [
             name for name, type_ in zip(read.columns, read.types, strict=True) if str(type_) != "VARCHAR"

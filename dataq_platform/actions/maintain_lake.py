@@ -12,7 +12,7 @@ from dataq_platform.errors import ConflictError, DataQError, UnavailableError
 from dataq_platform.lake import ownership
 from dataq_platform.lake.cleanup import remove_orphans, remove_retired
 from dataq_platform.lake.compaction import compact, compactable, inputs
-from dataq_platform.lake.drift import compare, look_up
+from dataq_platform.lake.drift import any_faulty, compare, look_up
 from dataq_platform.lake.expiry import expirable, expire
 from dataq_platform.lake.files import Files, files_of
 from dataq_platform.lake.inventory import live_files
@@ -81,6 +81,8 @@ def _maintain(project: Project, done: Upkeep, take_over: bool) -> Upkeep:
     if not dry_run:
         expire(lake, done.expired_snapshots)
     for table, count in compactable(lake).items():
+        if dry_run and any_faulty(lake, inputs(lake, table, live_files(lake, table))):
+            continue
         try:
             if replaced := count if dry_run else _compact(project, files, table):
                 done.compacted[str(table)] = replaced

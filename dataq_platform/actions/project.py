@@ -1,5 +1,6 @@
 """A project: its config, and the Postgres and lake that it names. Neither is touched until it is used."""
 
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,13 +31,20 @@ class Project:
         configure_export(self.config)
         self.state_dir = self.root / ".dataq"
         self.cluster = PrivateCluster(self.state_dir)
-        url = self.environment.get("DATAQ_DATABASE_URL")
-        self.database = Database((lambda: url) if url else self.cluster.start)
+        self.database = Database(self._locate_database)
         self.audit_log = AuditLog(self.state_dir / "audit-spool", lambda key, data: self.files.put(key, data))
 
     def audit(self, action: str, actor: str, *, outcome: str = "ok", **details: object) -> None:
         """Add a line to the audit log. Any thread may; it never raises, and never waits for storage."""
         self.audit_log.write(action, actor, outcome, details)
+
+    def _locate_database(self) -> str:
+        url = self.environment.get("DATAQ_DATABASE_URL") or self.cluster.start()
+        # The folder holds a password and data, and not every project began with `dataq init`.
+        with suppress(OSError):
+            if not (ignore := self.state_dir / ".gitignore").exists():
+                ignore.write_text("*\n")
+        return url
 
     @cached_property
     def files(self) -> "Files":

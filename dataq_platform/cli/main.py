@@ -22,6 +22,7 @@ class _LazyGroup(TyperGroup):
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         self._listing = True
+        _untype_flags(self, ctx)
         super().format_help(ctx, formatter)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
@@ -40,7 +41,17 @@ class _LazyGroup(TyperGroup):
             holder.add_typer(found, name=cmd_name, help=COMMANDS[cmd_name].summary, no_args_is_help=True)
         else:
             holder.command(cmd_name, context_settings=getattr(found, "context_settings", None))(found)
-        return typer.main.get_group(holder).commands[cmd_name]
+        return _untype_flags(typer.main.get_group(holder).commands[cmd_name], ctx)
+
+
+def _untype_flags(command: Any, ctx: Any) -> Any:
+    """Typer would show `--json <bool>`, as if a flag took a value."""
+    for parameter in command.get_params(ctx):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for below in getattr(command, "commands", {}).values():
+        _untype_flags(below, ctx)
+    return command
 
 
 def _listed(name: str) -> TyperCommand:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dataq_platform.plain import plain
+from dataq_platform.plain import as_cell, plain
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -71,7 +71,7 @@ def print_table(
 
 def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print data as a table if that fits the terminal, else as one paragraph a row."""
-    cells = [["NULL" if value is None else str(value) for value in row] for row in rows]
+    cells = [["NULL" if value is None else str(as_cell(value)) for value in row] for row in rows]
     if sum(max(map(len, column)) + 2 for column in zip(names, *cells, strict=True)) - 2 <= console().width:
         print_table(names, cells)
         return

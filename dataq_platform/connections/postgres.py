@@ -16,6 +16,7 @@ from dataq_platform.config.connections import PostgresConnection
 from dataq_platform.config.secrets import redact, remember_secret
 from dataq_platform.connections.columns import Column, Family, family_of
 from dataq_platform.connections.dialect import Dialect, call, cast
+from dataq_platform.connections.postgres_times import read_far_times
 from dataq_platform.connections.protocol import Rows, Table
 from dataq_platform.connections.warehouse import (
     LOOKUP_SECONDS,
@@ -126,6 +127,7 @@ class Postgres:
             if self._connection is None or self._connection.closed:
                 self._connection = psycopg.connect(prepare_threshold=None, **self._parameters)
                 self._connection.read_only = True
+                read_far_times(self._connection)
             db = self._connection
             with db.transaction(force_rollback=True):
                 limit = min(max(math.ceil(seconds * 1000), 1), _LONGEST_MILLISECONDS)

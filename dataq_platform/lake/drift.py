@@ -48,6 +48,13 @@ def compare(
     return found
 
 
+def any_faulty(lake: Catalog, known: Iterable[KnownFile]) -> bool:
+    """Whether one of these files was at fault when it was last looked at."""
+    with lake.database.connection() as db:
+        query = "SELECT FROM lake_file WHERE faulty AND key = ANY(%s)"
+        return bool(db.execute(query, [[file.key for file in known]]).rowcount)
+
+
 def look_up(files: Files, known: Iterable[KnownFile]) -> dict[str, StoredFile]:
     """Describe a few files without listing the storage."""
     found = (files.stat(file.key) for file in known if _is_inside(file.key))

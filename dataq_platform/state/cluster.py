@@ -25,6 +25,11 @@ from dataq_platform.state.programs import find_programs
 
 _PATIENCE = 120.0
 _SOCKET = ".s.PGSQL.5432"
+# libpq takes whatever a URL leaves out from PGPORT and its kin, which are meant for the user's own server.
+_STATED = (
+    "port=5432&hostaddr=&options=&requirepeer=&client_encoding=UTF8&channel_binding=disable&gssencmode=disable"
+    "&target_session_attrs=any"
+)
 
 
 class PrivateCluster:
@@ -40,7 +45,8 @@ class PrivateCluster:
             if not self._is_ready():
                 self._stop()
                 self._launch()
-            return f"postgresql://dataq:{self._password()}@/postgres?host={quote(self._status()[4])}"
+            folder = quote(self._status()[4])
+            return f"postgresql://dataq:{self._password()}@/postgres?host={folder}&{_STATED}"
 
     def stop(self) -> bool:
         """Stop the server, and return whether it was running."""

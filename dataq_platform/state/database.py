@@ -132,7 +132,7 @@ class Database:
         parameters: dict[str, Any] = self.parameters()
         db = psycopg.connect(autocommit=True, row_factory=namedtuple_row, **parameters)
         try:
-            db.execute("SET search_path = dataq; SET TimeZone = 'UTC'; SET jit = off")
+            db.execute("SET search_path = dataq; SET TimeZone = 'UTC'; SET DateStyle = ISO; SET jit = off")
             if not self._migrated:
                 migrate(db, parameters)
                 self._migrated = True

@@ -15,7 +15,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from dataq_platform.catalog.browse import band
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.incidents import wording
-from dataq_platform.plain import plain
+from dataq_platform.plain import as_cell, plain
 from dataq_platform.state.bulk import as_json, storable
 from dataq_platform.state.pages import COUNT_CAP, Page
 from dataq_platform.times import in_utc, iso, now
@@ -116,6 +116,7 @@ def _templates() -> jinja2.Environment:
         "find_url": _find_url,
         "segment": lambda text: quote(text, safe=":@"),
         "plain": plain,
+        "as_cell": as_cell,
     }
     environment.globals |= {"chart": charts.chart, "zip": zip, "version": version("dataq-platform")}
     return environment

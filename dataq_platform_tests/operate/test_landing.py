@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import uuid
 
 import dagster as dg
@@ -57,6 +58,16 @@ def test_each_content_of_a_name_is_ingested_once_with_its_file_upstream(make_pro
     assert upstreams(project) == sorted(("file", str(path), "raw.orders") for path in (first, second, third))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such names")
+def test_a_name_that_is_not_utf_8_is_ingested_or_set_aside_like_any_other(make_project, drop):
+    project = make_project(ZONE)
+    drop(os.fsdecode(b"orders/caf\xe9.csv"), "id,n\n1,1\n2,2")
+    bad = drop(os.fsdecode(b"orders/\xfc.parquet"), "PAR1")
+    landed = land(project)
+    assert (landed.files, len(landed.refused), bad.exists(), has_work(project)) == (1, 1, False, False)
+    assert rows(project, columns="DISTINCT _file") == [r"orders/caf\xe9.csv"]
+
+
 def test_files_still_being_written_are_left_alone(make_project, drop):
     project = make_project("lake: {landing: {path: inbox, settle: 1h}}")
     for name in ("a.csv.part", ".b.csv", "_temporary/c.csv", "open.csv"):
@@ -75,6 +86,7 @@ def test_files_still_being_written_are_left_alone(make_project, drop):
     [
         ("bad.parquet", b"PAR1 cut short", "bad.parquet"),
         ("bad.csv", "id,n\nsecret,2\n", 'column "id"'),
+        ("cut.csv", "id,n\n2,2\n3", "cut short"),
         ("good.csv", "id,n\n1,1\n2,2\n", "has grown"),
     ],
 )

@@ -10,6 +10,7 @@ import pytest
 from dataq_platform.actions import work
 from dataq_platform.actions.audit_write import RejectedError
 from dataq_platform.actions.deliver import alert
+from dataq_platform.actions.doctor.examine import examine
 from dataq_platform.actions.maintain_lake import maintain_lake
 from dataq_platform.actions.publish import publish
 from dataq_platform.actions.rejected_batches import publish_batch
@@ -81,6 +82,8 @@ def test_an_altered_file_is_not_compacted_into_a_good_one(project):
     project.files.put(before[0], flipped(project.files.read(before[0])))
     assert maintain(project).compacted == {} and keys(project) == before
     assert unresolved(project) == [("raw.orders", "dataq:drift")]
+    assert maintain_lake(project, "me", dry_run=True).compacted == {}
+    assert [found.status for found in examine(project, 60) if found.name == "lake"] == ["warn"]
 
 
 def test_a_dry_run_changes_nothing(make_project, dataq):

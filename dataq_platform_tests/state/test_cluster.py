@@ -38,6 +38,28 @@ def ask(state_dir, query):
         return scalar(db, query)
 
 
+def test_variables_meant_for_another_server_do_not_reach_it(state_dir, dataq):
+    theirs = {
+        **{
+            "PGHOST": "/nowhere",
+            "PGHOSTADDR": "no address",
+            "PGPORT": "6543",
+            "PGUSER": "u",
+            "PGDATABASE": "d",
+        },
+        **{"PGSSLMODE": "verify-full", "PGCHANNELBINDING": "require", "PGTARGETSESSIONATTRS": "standby"},
+        **{"PGOPTIONS": "-c default_transaction_read_only=on", "PGDATESTYLE": "German", "PGREQUIREPEER": "u"},
+    }
+    dataq("init", shop := state_dir.parent / "shop")
+    (shop / ".gitignore").unlink()
+    try:
+        assert "customer_id is null in 1 of 6" in dataq("run", cwd=shop, env=os.environ | theirs).stdout
+        dataq("backup", "create", cwd=shop, env=os.environ | theirs)
+    finally:
+        PrivateCluster(shop / ".dataq").stop()
+    assert (shop / ".dataq/.gitignore").read_text() == "*\n"
+
+
 def test_nobody_else_can_enter(state_dir):
     parameters = Database(PrivateCluster(state_dir).start).parameters()
     assert ask(state_dir, "SHOW listen_addresses") == ""

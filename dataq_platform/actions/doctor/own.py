@@ -8,6 +8,7 @@ from functools import partial
 
 from dataq_platform.actions.doctor.probe import Concern, Probe
 from dataq_platform.actions.project import Project
+from dataq_platform.actions.verify_lake import DRIFT
 from dataq_platform.errors import UnavailableError
 from dataq_platform.lake import history
 from dataq_platform.lake.extensions import connect
@@ -110,7 +111,16 @@ def _audit(project: Project) -> str:
 
 def _lake(project: Project) -> str:
     with project.lake.reader():
-        return f"Its catalog opens. Tables: {len(history.tables(project.lake)):,}."
+        tables = len(history.tables(project.lake))
+    with project.database.connection() as db:
+        query = "SELECT count(*) FROM incident WHERE check_name = %s AND status <> 'resolved'"
+        drifted = scalar(db, query, [DRIFT])
+    if drifted:
+        raise Concern(
+            f"Its catalog opens, but storage has drifted from it. Unresolved incidents: {drifted:,}.",
+            "Run `dataq lake verify`, which names each file.",
+        )
+    return f"Its catalog opens. Tables: {tables:,}."
 
 
 def _sensors(project: Project) -> str:

@@ -23,6 +23,7 @@ from dataq_platform.incidents.evidence.rows import (
 )
 from dataq_platform.incidents.evidence.segments import segments
 from dataq_platform.incidents.store import load_incident
+from dataq_platform.plain import plain
 from dataq_platform.results.history import load_result
 from dataq_platform.results.result import Result
 
@@ -61,7 +62,7 @@ def keep_evidence(project: Project, suite: Suite, results: Sequence[Result]) -> 
             for result in failures:
                 if privacy.samples and (check := row_check(result)):
                     sql, rows, _ = fetch_rows(subject, check, KEPT_ROWS)
-                    rows = privacy.masked(rows, free_form=check.kind == "sql")
+                    rows = plain(privacy.masked(rows, free_form=check.kind == "sql"))
                     kept.keep_rows(
                         db, result, {"sql": sql, "rows": rows, "values": values_of(subject, check, privacy)}
                     )

@@ -1,5 +1,6 @@
 """CSV, TSV, JSON Lines and JSON arrays, read as people save them. Private."""
 
+from dataq_platform.connections.text_files.delimited import CUT_SHORT
 from dataq_platform.connections.text_files.table import TextTable, Unparsed, read_text_files
 
-__all__ = ["TextTable", "Unparsed", "read_text_files"]
+__all__ = ["CUT_SHORT", "TextTable", "Unparsed", "read_text_files"]

@@ -16,6 +16,7 @@ from dataq_platform.connections.text_files.raw import MAX_COLUMNS, RawColumn, Ra
 from dataq_platform.errors import InputError
 from dataq_platform.lake.names import literal
 
+CUT_SHORT = "The file may have been cut short."
 _TOTAL = re.compile(r'(?i)[\s",;|]*((grand |sub)?totals?|totale?|totaal|sum|summe|gesamt|合计|合計|итого)\b')
 _UNIT = re.compile(r"\(.*\)|\[.*\]|[-–%$€£¥]|°[CF]?")
 _FOOTER = re.compile(r"```|\x1a|\(\d+ rows?( affected)?\)")
@@ -151,11 +152,19 @@ def _tidy(file: TextFile, layout: Layout, style: dict[str, Any], notes: list[str
     if waiting and _TOTAL.match(" ".join(waiting[0][1])) and _adds_up(file, layout, style, *waiting[0]):
         notes.append(f"Skipped line {waiting.popleft()[0]}, which holds the totals of the rows above it.")
     yield from (cells for line, cells in waiting if line)
-    if short:
+    if waiting and short == [waiting[-1][0]] and not _ends_a_line(file):
+        notes.append(f"Line {short[0]} has fewer values than the header, and no line end. {CUT_SHORT}")
+    elif short:
         notes.append(
             f"{len(short):,} rows have fewer values than the header, first "
             f"on line {short[0]}. The rest is null."
         )
+
+
+def _ends_a_line(file: TextFile) -> bool:
+    with file.path.open("rb") as stream:
+        stream.seek(max(0, file.path.stat().st_size - 4))
+        return stream.read().rstrip(b"\0").endswith((b"\n", b"\r"))
 
 
 def _adds_up(file: TextFile, layout: Layout, style: dict[str, Any], line: int, totals: Sequence[str]) -> bool:

@@ -11,6 +11,7 @@ from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import Check, check_from_json
 from dataq_platform.errors import InputError
 from dataq_platform.lake.partition import KEY_COLUMN
+from dataq_platform.plain import as_cell
 from dataq_platform.results.result import Result
 
 _VALUES = 5
@@ -72,6 +73,7 @@ def failing_values(subject: Subject, check: Check, hidden: Collection[str]) -> l
 
 def spreadsheet_safe(value: object) -> object:
     """Keep text that a spreadsheet would run as a formula as text."""
+    value = as_cell(value)
     risky = isinstance(value, str) and (
         value[:1] in ("\t", "\r") or value.lstrip().startswith(("=", "+", "-", "@"))
     )

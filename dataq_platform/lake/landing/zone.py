@@ -49,14 +49,16 @@ class Zone:
 
     def open_for_writing(self) -> set[str]:
         """Return the keys that a process of this machine is writing, as far as /proc shows them to us."""
-        found = set()
-        for descriptors in Path("/proc").glob("[0-9]*/fd") if self.namespace == "file" else ():
+        found: set[str] = set()
+        if not isinstance(self.files, FolderFiles):
+            return found
+        for descriptors in Path("/proc").glob("[0-9]*/fd"):
             with suppress(OSError):
                 for link in list(descriptors.iterdir()):
                     with suppress(OSError):
                         target = os.fspath(link.readlink())
                         if target.startswith(self.files.base_path) and link.lstat().st_mode & stat.S_IWUSR:
-                            found.add(target.removeprefix(self.files.base_path))
+                            found.add(self.files.key_of(target))
         return found
 
 

@@ -1,6 +1,7 @@
 """Files in a folder of this machine."""
 
 import os
+import re
 import stat
 import uuid
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from dataq_platform.errors import UnavailableError
 from dataq_platform.lake.stores.protocol import Files, StoredFile
 
 _CHUNK = 1 << 20
+_ESCAPE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 
 class FolderFiles(Files):
@@ -40,7 +42,7 @@ class FolderFiles(Files):
 
         with self._reaching("list", folder):
             for parent, _, names in os.walk(self._path(folder), onerror=refuse, followlinks=True):
-                keys = (f"{parent}/{name}".removeprefix(self.base_path) for name in names)
+                keys = (self.key_of(f"{parent}/{name}") for name in names)
                 yield from filter(None, map(self.stat, keys))
 
     def stat(self, key: str) -> StoredFile | None:
@@ -67,8 +69,17 @@ class FolderFiles(Files):
             self._path(new_key).parent.mkdir(parents=True, exist_ok=True)
             self._path(key).replace(self._path(new_key))
 
+    def key_of(self, path: str) -> str:
+        """A name's bytes that are not UTF-8 are spelled as escapes, so that a key can be stored and shown."""
+        return os.fsencode(path.removeprefix(self.base_path)).decode(errors="backslashreplace")
+
     def _path(self, key: str) -> Path:
-        return Path(self.base_path, self._inside(key))
+        path = Path(self.base_path, self._inside(key))
+        if "\\" in key and not os.path.lexists(path):
+            raw = os.fsdecode(_ESCAPE.sub(lambda byte: bytes([int(byte[1], 16)]), key.encode()))
+            if os.path.lexists(unescaped := Path(self.base_path, raw)):
+                return unescaped
+        return path
 
     @contextmanager
     def _reaching(self, verb: str, key: str) -> Iterator[None]:

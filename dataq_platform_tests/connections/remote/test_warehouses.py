@@ -2,6 +2,7 @@ import base64
 import json
 import threading
 from contextlib import closing
+from datetime import UTC, date, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psycopg
@@ -173,6 +174,22 @@ def test_postgres_only_reads_and_keeps_to_its_time(postgres):
     with pytest.raises(UnavailableError, match="time limit"):
         postgres.query(parse_one("SELECT pg_sleep(600)", "postgres"), 0.1)
     assert postgres.query(parse_one('SELECT count(*) FROM "Orders"'), 60).values == [(1,)]
+
+
+def test_postgres_gives_the_nearest_time_that_python_has(postgres):
+    query = """SELECT 'infinity'::timestamptz, '-infinity'::timestamp, '10000-01-01'::date, '0044-03-15 BC'::date,
+        ARRAY['infinity'::date], '24:00'::time, '2025-01-02'::date"""
+    assert postgres.query(parse_one(query, "postgres"), 60).values == [
+        (
+            datetime.max.replace(tzinfo=UTC),
+            datetime.min,
+            date.max,
+            date.min,
+            [date.max],
+            "24:00:00",
+            date(2025, 1, 2),
+        )
+    ]
 
 
 def test_a_postgres_that_refuses_the_password_is_unavailable(database_url):
