@@ -1,5 +1,6 @@
 """Running Dagster's web server and daemon in the foreground."""
 
+import logging
 import os
 import signal
 import socket
@@ -17,6 +18,7 @@ from dataq_platform.errors import UnavailableError
 
 _HOST = "127.0.0.1"
 _PATIENCE = 30
+_PAUSE = 5
 
 
 def _answers(port: int) -> bool:
@@ -50,10 +52,21 @@ def only_one(project: Project) -> Iterator[None]:
 
 
 def serve_dagster(project: Project, port: int, ready: Callable[[str, Path], None]) -> None:
-    """Run until interrupted, and leave no process behind."""
+    """Run until interrupted, and leave no process behind. Once Dagster has been up, start it again if it stops."""
     url, log = f"http://{_HOST}:{port}", project.state_dir / "dagster.log"
     with project.database.connection() as db:
         note_served(db, dagster=url)
+    if not _run(project, port, log, lambda: ready(url, log)):
+        raise UnavailableError(f"Dagster did not start. See {log}.")
+    while True:
+        logging.getLogger("dataq").warning("Dagster stopped by itself, and starts again. See %s.", log)
+        time.sleep(_PAUSE)
+        with suppress(UnavailableError):
+            _run(project, port, log, lambda: None)
+
+
+def _run(project: Project, port: int, log: Path, ready: Callable[[], None]) -> bool:
+    """Run Dagster until it stops, and return whether it had come up."""
     dagster = _start(project, port, log)
     # If this process is killed outright, the pipe closes and the shell stops Dagster.
     watch = ["sh", "-c", 'read _; kill -INT "$0"', str(dagster.pid)]
@@ -61,15 +74,14 @@ def serve_dagster(project: Project, port: int, ready: Callable[[str, Path], None
     try:
         while dagster.poll() is None and not _answers(port):
             time.sleep(0.2)
-        if dagster.poll() is None:
-            ready(url, log)
+        if came_up := dagster.poll() is None:
+            ready()
         dagster.wait()
-        raise UnavailableError(f"Dagster stopped by itself. See {log}.")
-    except KeyboardInterrupt:
-        pass
+        return came_up
     finally:
         _stop(dagster)
         lifeline.kill()
+        lifeline.communicate()
 
 
 def _start(project: Project, port: int, log: Path) -> subprocess.Popen[bytes]:

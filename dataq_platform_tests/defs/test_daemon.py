@@ -42,6 +42,12 @@ def session_members(session):
     ]
 
 
+def children(process):
+    listed = subprocess.check_output(["ps", "-ewwo", "ppid=,pid=,args="], text=True).splitlines()
+    fields = (line.split(maxsplit=2) for line in listed)
+    return {pid: command for parent, pid, command in fields if parent == str(process.pid)}
+
+
 @contextmanager
 def started(command, **options):
     with subprocess.Popen(command, start_new_session=True, **options) as process:
@@ -64,8 +70,7 @@ def test_another_locations_failing_check_and_sensor_get_incidents_and_alerts(
     ):
         _, _, link, dagster = (up.stdout.readline().strip() for _ in range(4))
         assert browser.get(link).url.path == "/" and f"http://127.0.0.1:{port}" in dagster
-        children = subprocess.check_output(["ps", "-eo", "ppid=,pid="], text=True).splitlines()
-        sessions = [pid for parent, pid in map(str.split, children) if parent == str(up.pid)]
+        sessions = children(up)
         run_id = DagsterGraphQLClient("127.0.0.1", port).submit_job_execution(
             "__ASSET_JOB", "other", "__repository__"
         )
@@ -76,6 +81,11 @@ def test_another_locations_failing_check_and_sensor_get_incidents_and_alerts(
         assert "Totals differ" in browser.get(body["url"]).text
         (failed,) = until(lambda: [i for i in incidents(project) if i.check == "dataq:sensor"])
         assert failed.message == "The sensor inbox failed: OSError: no such folder"
+        (dev,) = (pid for pid, command in sessions.items() if "dagster dev" in command)
+        os.kill(int(dev), signal.SIGKILL)
+        until(lambda: any("dagster dev" in command and pid != dev for pid, command in children(up).items()))
+        assert browser.get(body["url"]).status_code == 200
+        sessions |= children(up)
         up.send_signal(signal.SIGINT)
         assert up.wait(90) == 0
     until(lambda: not any(map(session_members, sessions)), seconds=10)
