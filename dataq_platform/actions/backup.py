@@ -22,8 +22,14 @@ from dataq_platform.state.dump import dump, restore, schema_version
 from dataq_platform.state.migrate import migrate, refuse_newer
 from dataq_platform.times import now
 
-# Any command sets these tables up, so only rows make a database one that is in use.
-_IN_USE = ("dataq.asset", "dataq.account", "dataq_lake.ducklake_table", "dataq_dagster.runs")
+# Any command sets these tables up, so only rows make a database one that is in use. Verifying or
+# maintaining a lake whose catalog is lost leaves an incident on the asset `storage`, which does not count.
+_IN_USE = {
+    "dataq.asset": "name <> 'storage'",
+    "dataq.account": "true",
+    "dataq_lake.ducklake_table": "true",
+    "dataq_dagster.runs": "true",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,9 +89,9 @@ def restore_backup(project: Project, path: Path, *, deep: bool = False) -> Resto
     with _connected(parameters) as db:
         major = _major(db)
         refuse_newer(schema_version(file, major), str(file))
-        for table in _IN_USE:
+        for table, counts in _IN_USE.items():
             if scalar(db, "SELECT to_regclass(%s)", [table]) and scalar(
-                db, f"SELECT true FROM {table} LIMIT 1"
+                db, f"SELECT true FROM {table} WHERE {counts} LIMIT 1"
             ):
                 raise ConflictError(
                     f'The database "{db.info.dbname}" is in use: {table} has rows. Nothing was changed. '

@@ -1,5 +1,6 @@
 """Ingesting each finished file of the landing zone exactly once."""
 
+import math
 import re
 import shutil
 import time
@@ -137,7 +138,8 @@ def _ingest(project: Project, zone: Zone, file: StoredFile, folder: Path, landed
     digest, before = digest_of(copy, file.size), history.current_snapshot(project.lake)
     arrival = Arrival(file.key, digest, file.size, file.modified, table.schema, table.name, "pending", before)
     with project.database.connection() as db:
-        taken = [each for each in arrivals(db, [file.key]) if each.state != "set_aside"]
+        known = arrivals(db, [file.key])
+        taken = [each for each in known if each.state != "set_aside" and not _is_rolled_back(project, each)]
         if same := next((each for each in taken if each.digest == digest), None):
             save_arrival(db, replace(same, modified=file.modified))
             return
@@ -153,7 +155,8 @@ def _ingest(project: Project, zone: Zone, file: StoredFile, folder: Path, landed
             ):
                 raise InputError(
                     "It has grown since it was ingested. Land the new rows under another name. If it was "
-                    f"taken in the middle of a row, first `dataq lake restore` {table} to before it."
+                    f"taken in the middle of a row, restore {table} to snapshot {each.after_snapshot} and "
+                    "deliver it and the later files again."
                 )
         staged = stage(zone, file.key, copy, [name for name, type_ in columns.items() if type_ == "VARCHAR"])
     except InputError as error:
@@ -193,6 +196,19 @@ def _once(project: Project, arrival: Arrival, staged: Path) -> pa.RecordBatchRea
 def _is_written(project: Project, arrival: Arrival) -> bool:
     writes = history.snapshots(project.lake, arrival.table, after=arrival.after_snapshot)
     return any(write.run_id == arrival.run_id for write in writes)
+
+
+def _is_rolled_back(project: Project, arrival: Arrival) -> bool:
+    """Whether a restore has taken its rows out again. Restores are followed back from the newest."""
+    restored_to, undone = math.inf, False
+    for write in history.snapshots(project.lake, arrival.table, after=arrival.after_snapshot):
+        if write.run_id == arrival.run_id:
+            if write.id <= restored_to:
+                return False
+            undone = True
+        elif write.restored_from is not None and write.id <= restored_to:
+            restored_to = write.restored_from
+    return undone or restored_to <= arrival.after_snapshot
 
 
 def _set_aside(project: Project, zone: Zone, arrival: Arrival, error: InputError) -> str:

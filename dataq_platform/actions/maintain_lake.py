@@ -10,7 +10,7 @@ from dataq_platform.actions.verify_lake import report_drift, storage_asset
 from dataq_platform.actions.watched import watched
 from dataq_platform.errors import ConflictError, DataQError, UnavailableError
 from dataq_platform.lake import ownership
-from dataq_platform.lake.cleanup import remove_orphans, remove_retired
+from dataq_platform.lake.cleanup import remove_orphans, remove_published, remove_retired
 from dataq_platform.lake.compaction import compact, compactable, inputs
 from dataq_platform.lake.drift import any_faulty, compare, look_up
 from dataq_platform.lake.expiry import expirable, expire
@@ -29,9 +29,11 @@ class Upkeep:
     dry_run: bool
     compacted: dict[str, int] = field(default_factory=dict)
     """How many files of each table were replaced."""
+    skipped: list[str] = field(default_factory=list)
+    """The tables that were not compacted, since a file of theirs has drifted."""
     expired_snapshots: list[int] = field(default_factory=list)
     retired_files: list[str] = field(default_factory=list)
-    """The paths of deleted files that compaction or expiry had let go of."""
+    """The paths of deleted files that compaction, expiry or a published batch had let go of."""
     orphans: list[str] = field(default_factory=list)
     """The paths of deleted files whose write never committed."""
     deleted: dict[str, int] = field(default_factory=dict)
@@ -49,9 +51,13 @@ def maintain_lake(project: Project, actor: str, *, dry_run: bool = False, take_o
             raise UnavailableError("Upkeep is already running. Wait for it to end.")
         if dry_run:
             return _maintain(project, Upkeep(dry_run=True), take_over)
-        with watched(project, storage_asset(project), UPKEEP) as problems:
-            done = _maintain(project, Upkeep(dry_run=False), take_over)
-            problems += done.problems
+        try:
+            with watched(project, storage_asset(project), UPKEEP) as problems:
+                done = _maintain(project, Upkeep(dry_run=False), take_over)
+                problems += done.problems
+        except DataQError as error:
+            project.audit("lake.maintain", actor, outcome="failed", error=str(error), take_over=take_over)
+            raise
     project.audit(
         "lake.maintain",
         actor,
@@ -74,17 +80,20 @@ def _maintain(project: Project, done: Upkeep, take_over: bool) -> Upkeep:
             ownership.forget_copies(lake, files)
     # Files that this run retires wait for a later one, so that no reader loses a file from under it.
     before = now() - settings.keep_files
-    done.retired_files = [files.base_path + key for key in remove_retired(lake, before, dry_run=dry_run)]
+    retired = remove_retired(lake, before, dry_run=dry_run)
+    retired += remove_published(lake, files, before, dry_run=dry_run)
+    done.retired_files = [files.base_path + key for key in retired]
     done.orphans = [files.base_path + key for key in remove_orphans(lake, files, before, dry_run=dry_run)]
     old = expirable(lake, now() - settings.keep_snapshots, settings.keep_writes)
     done.expired_snapshots = sorted(old and old - needed_snapshots(project))
     if not dry_run:
         expire(lake, done.expired_snapshots)
     for table, count in compactable(lake).items():
-        if dry_run and any_faulty(lake, inputs(lake, table, live_files(lake, table))):
-            continue
         try:
-            if replaced := count if dry_run else _compact(project, files, table):
+            replaced = count if dry_run else _compact(project, files, table)
+            if (dry_run or not replaced) and any_faulty(lake, inputs(lake, table, live_files(lake, table))):
+                done.skipped.append(str(table))
+            elif replaced:
                 done.compacted[str(table)] = replaced
         except DataQError as error:  # One table does not stop the others.
             done.problems.append(str(error))
@@ -109,11 +118,8 @@ def _compact(project: Project, files: Files, table: TableName) -> int:
 def _refuse_shared_storage(project: Project, files: Files, take_over: bool) -> None:
     others = ownership.other_catalogs(project.lake, files)
     if others.strangers:
-        raise ConflictError(
-            f"{files.base_path} belongs to another catalog, whose files upkeep would delete. Nothing was "
-            "changed. Use that catalog's database, restore its backup, or give this project a lake.storage "
-            f"of its own. The other catalog is {others.strangers[0]}."
-        )
+        problem, fix = ownership.stranger_found(files, others.strangers[0])
+        raise ConflictError(f"{problem} Upkeep would delete their files, so it did nothing. {fix}")
     if others.copies and not take_over:
         raise ConflictError(
             f"{files.base_path} is also used by another copy of this catalog, whose files upkeep would "

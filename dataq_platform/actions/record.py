@@ -49,17 +49,25 @@ def _record(db: Connection, config: Config, results: Sequence[Result], alert: bo
     standings = load_standings(db, wanted)
     ledger = Ledger(db, standings.keys())
     by_hand = {name for name, suite in suites.items() if not suite.auto_resolve}
-    about_errors = []
+    about_errors, turned = [], set()
     for asset, result in zip(assets, fresh, strict=True):
         standing = standings[asset.group_id, result.check]
-        current = supersedes(Verdict(result.status, result.at), standing.verdicts.get(result.partition or ""))
+        verdict = standing.verdicts.get(result.partition or "")
+        current = supersedes(Verdict(result.status, result.at), verdict)
         ledger.apply(result, asset, standing, current=current, auto_resolve=result.suite not in by_hand)
         streak = standing.error_streak
         standing.note(asset.id, result, current=current)
+        if (current and verdict and verdict.status is not result.status) or bool(streak) != bool(
+            standing.error_streak
+        ):
+            turned.add(asset.group_id)
         if derived := after_errors(result, streak, standing.error_streak):
             about_errors.append(derived)
     save_standings(db, standings)
     ledger.save(alert=alert)
+    if turned:  # A card lists the asset's other checks.
+        stale = "status <> 'resolved' AND NOT evidence_due AND group_id = ANY(%s::bigint[])"
+        db.execute(f"UPDATE incident SET evidence_due = true WHERE {stale}", [list(turned)])
     refresh_health(db, {asset.group_id for asset in stored.values()})
     record(db, config, about_errors, alert=alert)
     return fresh

@@ -76,7 +76,8 @@ def _decide(
     with project.database.connection() as db:
         rejected.decide(db, found.id, status, actor, snapshot)
     try:
-        files_of(project.lake.storage).delete(REJECTED + found.batch.name)
+        if status == "discarded":  # A published one is left to upkeep, since a backup may have it as held.
+            files_of(project.lake.storage).delete(REJECTED + found.batch.name)
     except DataQError as error:
         logging.getLogger("dataq").warning(
             "Batch %s is %s, but its file remains: %s", found.id, status, error

@@ -64,6 +64,8 @@ def restore(
     else:
         print(f"Restored {text(restored.path)}.")
         print_verification(restored.lake)
+        for later in restored.lake.leftovers:
+            print(f"  {text(later)}")
     if restored.upkeep_paused:
         note(
             "Storage holds files that were written after the backup, so upkeep is paused. Once the old "

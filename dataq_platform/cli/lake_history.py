@@ -46,6 +46,7 @@ def restore(
 
     Example: dataq lake restore curated.orders --snapshot 12
     """
+    from dataq_platform.actions.land_rows import FILE_COLUMN
     from dataq_platform.actions.restore_table import restore_table
 
     project = Project()
@@ -69,6 +70,8 @@ def restore(
             f"Restored {written.table} to snapshot {snapshot}, as snapshot {written.snapshot}. Rows: {written.rows:,}."
         )
         say("Tables built from it keep their rows until they run again.")
+        if FILE_COLUMN in dict(written.schema):
+            say("A landing file that this rolls back is ingested again once you touch or deliver it.")
 
 
 def rejected(

@@ -80,7 +80,10 @@ def print_verification(found: "Verification") -> None:
     verdict = f"Drift in {len(found.drift):,}." if found.drift else "No drift."
     say(f"Verified {counted(found.files, 'file')} {how}. {verdict}", "red" if found.drift else "green")
     if found.leftovers:
-        say(f"Not drift: {counted(len(found.leftovers), 'file')} of writes that have not committed.", "dim")
+        say(
+            f"Not drift: {counted(len(found.leftovers), 'file')} of writes that this catalog has not committed.",
+            "dim",
+        )
 
 
 def _print_upkeep(done: "Upkeep") -> None:
@@ -90,6 +93,10 @@ def _print_upkeep(done: "Upkeep") -> None:
         else ("Compacted", "Expired", "Deleted")
     )
     lines = [f"{compact} {counted(count, 'file')} of {table}." for table, count in done.compacted.items()]
+    lines += [
+        f"Not compacting {table}: `dataq lake verify` names a file that has drifted."
+        for table in done.skipped
+    ]
     if done.expired_snapshots:
         lines.append(f"{expire} {counted(len(done.expired_snapshots), 'snapshot')}.")
     for paths, what in ((done.retired_files, "retired file"), (done.orphans, "orphan")):

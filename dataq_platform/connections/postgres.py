@@ -81,10 +81,13 @@ class Postgres:
         self._connection: psycopg.Connection[Any] | None = None
 
     def identify(self, table: str) -> AssetId:
+        return AssetId(self._namespace(), ".".join(self._parts(table)))
+
+    def _namespace(self) -> str:
         host = self._setting("host", "PGHOST")
         host = "localhost" if not host or host[0] in "/@" else f"[{host}]" if ":" in host else host
         port = self._setting("port", "PGPORT") or "5432"
-        return AssetId(f"postgres://{host}:{port}", ".".join(self._parts(table)))
+        return f"postgres://{host}:{port}"
 
     def open(self, table: str) -> Table:
         _, schema, name = self._parts(table)
@@ -141,7 +144,7 @@ class Postgres:
         except psycopg.Error as error:
             cause = redact(error.diag.message_primary or " ".join(str(error).split()))
             if isinstance(error, psycopg.OperationalError | psycopg.InterfaceError):
-                raise UnavailableError(f"Postgres is not available: {cause}") from None
+                raise UnavailableError(f"{self._namespace()} is not available: {cause}") from None
             raise InputError(f"Postgres refused the query: {cause}") from None
 
 

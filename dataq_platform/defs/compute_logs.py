@@ -2,6 +2,7 @@
 
 import json
 import logging
+import signal
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -85,7 +86,12 @@ class LakeComputeLogManager(CloudStorageComputeLogManager[dg.DagsterInstance], C
     def capture_logs(self, log_key: Sequence[str]) -> Iterator[CapturedLogContext]:
         # Dagster's own uploads nothing when a run is cut short, which is when its log is wanted.
         with ExitStack() as stack:
-            context = stack.enter_context(super().capture_logs(log_key))
+            # Dagster's helper processes inherit the mask. Without it, Ctrl-C prints a traceback from each.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            try:
+                context = stack.enter_context(super().capture_logs(log_key))
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             try:
                 yield context
             finally:

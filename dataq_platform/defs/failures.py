@@ -1,5 +1,6 @@
 """What a run planned and did. A failed step emits no evaluation, so its losses are worked out from the plan."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -154,7 +155,10 @@ def describe_error(error: Any) -> str:
     """Return the first line of the error that users' code raised, without Dagster's wrapping."""
     while error.cause and (error.cls_name or "").startswith(("Dagster", "Retry", "Sensor", "Schedule")):
         error = error.cause
-    line: str = error.message.strip().partition("\n")[0]
+    if error.cls_name == "DagsterDbtCliRuntimeError":  # It starts with its command line.
+        said = error.message.partition("Errors parsed from dbt logs:")[2].strip().partition("\n")[0]
+        return f"dbt failed: {said}" if said else "dbt failed. Its log is in the run."
+    line: str = re.sub(r"\Adataq_platform\.errors\.\w+: ", "", error.message.strip().partition("\n")[0])
     return line.removeprefix("dagster._core.definitions.events.Failure: ").removeprefix(
         f"{__name__}.{WriteRejected.__name__}: "
     )

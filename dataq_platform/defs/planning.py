@@ -38,16 +38,15 @@ def select(graph: Graph, selection: str | None) -> set[dg.AssetKey]:
             else term
         )
         try:
-            wanted = dg.AssetSelection.from_string(
-                spelled, include_sources=True
-            ).required_multi_asset_neighbors()
-            found = wanted.resolve(graph.assets)
+            found = dg.AssetSelection.from_string(spelled, include_sources=True).resolve(graph.assets)
         except Exception:  # Dagster's parser raises bare exceptions.
             found = set()
         if not found:
             raise InputError(f'--select "{term}" matches no asset.{did_you_mean(bare, names)}')
         picked |= found
-    return picked
+    # Dagster holds all external assets in one definition, so they would pass for one another's neighbours.
+    built = dg.AssetSelection.assets(*(key for key in picked if graph.assets.get(key).is_materializable))
+    return picked | built.required_multi_asset_neighbors().resolve(graph.assets)
 
 
 def plan_batches(graph: Graph, keys: Collection[dg.AssetKey], asked: str | None) -> list[Batch]:

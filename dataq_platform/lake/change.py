@@ -112,18 +112,17 @@ def _converted(column: Column) -> str:
     if str(column.incoming) == str(column.type):
         return name
     cast = f"TRY_CAST({name} AS {column.type})"
-    faults = [f"TRY_CAST({cast} AS {column.incoming}) IS DISTINCT FROM {name}"]
+    lossy = f"TRY_CAST({cast} AS {column.incoming}) IS DISTINCT FROM {name}"
     problem = f'column "{column.name}" is {column.incoming}, and {column.type} cannot hold its value '
-    advice = "."
+    advice, unlike = ".", ""
     if column.stored is not None:
-        faults.append(clash(name, column.type, storable(column.incoming, column.name)))
-        problem = (
-            f'column "{column.name}" is {column.stored} in the table but {column.incoming} in the data, and '
-            "cannot hold the value "
-        )
-        advice = f". Cast it. {WAY_OUT}"
+        differs = f'column "{column.name}" is {column.stored} in the table but {column.incoming} in the data'
+        problem, advice = f"{differs}, and cannot hold the value ", f". Cast it. {WAY_OUT}"
+        # This value is not named: it would fit, and may be far from the one that changed the column's type.
+        clashes = clash(name, column.type, storable(column.incoming, column.name))
+        unlike = f"WHEN {clashes} THEN error({literal(differs + advice)})"
     refusal = f"error({literal(problem)} || left({name}::VARCHAR, 80) || {literal(advice)})"
-    return f"CASE WHEN {' OR '.join(faults)} THEN {refusal} ELSE {cast} END AS {name}"
+    return f"CASE WHEN {lossy} THEN {refusal} {unlike} ELSE {cast} END AS {name}"
 
 
 def _stray(partition: Partition) -> str:

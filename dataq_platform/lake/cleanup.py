@@ -12,6 +12,7 @@ from datetime import datetime
 import duckdb
 
 from dataq_platform.errors import InputError
+from dataq_platform.lake.batch import REJECTED
 from dataq_platform.lake.drift import forget_removed
 from dataq_platform.lake.failures import explain
 from dataq_platform.lake.files import Files
@@ -45,6 +46,17 @@ def remove_retired(lake: Lake, before: datetime, *, dry_run: bool) -> list[str]:
         except duckdb.Error as error:
             raise explain(error, "Cannot delete retired files") from None
         forget_removed(lake, due)
+    return due
+
+
+def remove_published(lake: Lake, files: Files, before: datetime, *, dry_run: bool) -> list[str]:
+    """Delete the files of rejected batches that were published before a time, and return their keys."""
+    stored = [file.key.removeprefix(REJECTED) for file in files.list(REJECTED)] if files.can_delete else []
+    with lake.database.connection() as db:
+        query = "SELECT file FROM rejected_batch WHERE status = 'published' AND decided_at < %s AND file = ANY(%s)"
+        due = sorted(REJECTED + name for (name,) in db.execute(query, [before, stored]))
+    for key in () if dry_run else due:
+        files.delete(key)
     return due
 
 

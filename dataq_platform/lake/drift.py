@@ -26,7 +26,13 @@ class Drift:
 
 
 def compare(
-    lake: Catalog, files: Files, known: Collection[KnownFile], stored: Mapping[str, StoredFile], *, deep: bool
+    lake: Catalog,
+    files: Files,
+    known: Collection[KnownFile],
+    stored: Mapping[str, StoredFile],
+    *,
+    deep: bool,
+    reported_too: bool = False,
 ) -> list[Drift]:
     """Return the known files that are missing or altered, and keep the digest of each that is new.
 
@@ -43,7 +49,7 @@ def compare(
         if drift or row is None or row.faulty or (digest and row.digest is None):
             _keep(lake, file, digest, faulty=bool(drift))
         # A table that was written anew has been repaired, though its damaged file stays in history.
-        if drift and (file.live or not (row and row.faulty_while_live)):
+        if drift and (reported_too or file.live or not (row and row.faulty_while_live)):
             found.append(drift)
     return found
 

@@ -4,6 +4,7 @@ To one catalog, another's files look like leftovers. So nothing is cleaned up wh
 """
 
 import json
+import logging
 import uuid
 from dataclasses import dataclass
 from datetime import datetime
@@ -39,10 +40,22 @@ def other_catalogs(lake: Catalog, files: Files) -> Others:
     return Others(tuple(sorted(marks - copies)), tuple(sorted(copies - {own})))
 
 
+def stranger_found(files: Files, mark: str) -> tuple[str, str]:
+    """Return the problem and its fix."""
+    return (
+        f"{files.base_path} belongs to another catalog, whose tables this database does not have.",
+        "If this database is new or the wrong one, use that catalog's or run `dataq backup restore`. If the other "
+        f"is not wanted, delete the files that `dataq lake verify` calls unknown, and then {MARKS}{mark}. "
+        "Or give this project a lake.storage of its own.",
+    )
+
+
 def leave_mark(lake: Catalog, files: Files) -> None:
     own, _ = _identity(lake)
     if files.stat(MARKS + own) is None:
-        found = [mark for mark in other_catalogs(lake, files).strangers if mark == _UNMARKED]
+        if strangers := other_catalogs(lake, files).strangers:
+            logging.getLogger("dataq").warning("%s %s", *stranger_found(files, strangers[0]))
+        found = [mark for mark in strangers if mark == _UNMARKED]
         for mark in (*found, own):
             files.put(MARKS + mark, json.dumps({"catalog": mark}).encode())
 

@@ -26,7 +26,7 @@ class Rejected:
     checks: tuple[str, ...]
     """Those that held it back."""
     status: str
-    """`held`, `published` or `discarded`. Only a held batch has its file."""
+    """`held`, `published` or `discarded`."""
     snapshot: int | None
     """The one that published it."""
     decided_by: str | None

@@ -11,7 +11,9 @@ from duckdb.sqltypes import DuckDBPyType as Type
 from dataq_platform.errors import InputError
 from dataq_platform.lake.names import fold, literal, quote
 
-WAY_OUT = "To change the table's shape, replace all of it with dataq/allow_schema_change set."
+WAY_OUT = (
+    "To change the table's shape, replace all of it with dataq/allow_schema_change in the asset's metadata."
+)
 
 _BITS = {"tinyint": 8, "smallint": 16, "integer": 32, "bigint": 64}
 _RANGES = {name: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for name, bits in _BITS.items()}

@@ -72,7 +72,7 @@ def test_a_failing_write_is_kept_out_until_published_by_hand(make_project, optio
     assert [row["amount"] for row in failing] == bad["amount"][-1:]
 
     done = publish_batch(project, 1, "ann")
-    assert rows(project) == published and not Path(held.batch.path).exists()
+    assert rows(project) == published and Path(held.batch.path).exists()
     assert history.snapshots(project.lake, T)[0].id == done.snapshot
     assert failing_rows(project, incident.id, 10).rows == failing
     # As if the publisher had been killed after its commit.

@@ -1,7 +1,10 @@
 import os
+import signal
+import subprocess
 import sys
 import textwrap
 from datetime import timedelta
+from pathlib import Path
 
 import dagster as dg
 import pytest
@@ -15,7 +18,7 @@ from dataq_platform.lake.read import read
 from dataq_platform.lineage.store import list_edges
 from dataq_platform.results.history import results_of_runs
 from dataq_platform.times import now
-from dataq_platform_tests.support import add, incidents, result
+from dataq_platform_tests.support import add, incidents, result, until
 
 HEAD = "import os\nimport dagster as dg\nimport polars as pl\n"
 
@@ -161,6 +164,31 @@ def test_a_failed_step_opens_an_incident_at_once_and_success_resolves_it(shop):
     os.environ["BAD"] = ""
     go(project)
     assert [(i.status, i.occurrences) for i in incidents(project)] == [("resolved", 1)] * 2
+
+
+def test_selecting_a_watched_table_checks_no_other(make_project):
+    suites = ", ".join(f"{{name: {n}, path: {n}.csv, checks: [{{kind: row_count, min: 1}}]}}" for n in "ab")
+    project = make_project(f"suites: [{suites}]", {"a.csv": "x\n1\n", "b.csv": "x\n1\n"})
+    outcome = go(project, "a")
+    with project.database.connection() as db:
+        assert {r.suite for r in results_of_runs(db, outcome.run_ids)} - {"system"} == {"a"}
+
+
+def test_ctrl_c_in_a_step_ends_quietly(shop, tmp_path):
+    shop(
+        "import time\n@dg.asset\ndef slow():\n    time.sleep(2)\n    open('began', 'w')\n    time.sleep(600)"
+    )
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("dataq"), "run"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as command:
+        until((tmp_path / "began").exists)
+        os.killpg(command.pid, signal.SIGINT)
+        assert "Traceback" not in command.communicate()[1] and command.returncode == 130
 
 
 def test_a_file_is_checked_and_a_removed_check_is_retired(make_project):

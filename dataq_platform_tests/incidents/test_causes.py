@@ -108,3 +108,21 @@ def test_without_column_lineage_a_column_comes_from_its_namesake(project, kind, 
         register(db, [Description(asset("a"), columns=(("x", None), ("y", None)))])
     add(project, result("fail", on="a", kind=kind, columns=("x",)), result("fail", on="b", columns=(column,)))
     assert causes(project)["b.c"] == cause
+
+
+@pytest.mark.parametrize("renamed", [True, False])
+def test_checks_that_cannot_run_are_one_fault(project, renamed):
+    add(project, *(result("pass", on="a", check=check) for check in "xy"))
+    if renamed:
+        add(project, result("fail", 1, on="a", check="dataq:schema", run_id="monitors"))
+    for day in range(3):
+        add(
+            project, *(result("error", day * DAY + 2, on="a", check=check, run_id=str(day)) for check in "xy")
+        )
+        if renamed:
+            assert [s["status"] for s in incidents(project)[0].evidence["siblings"] if s["check"] == "x"] == [
+                "error"
+            ]
+    found = causes(project)
+    root = "a.dataq:schema" if renamed else "a.dataq:errors:x"
+    assert found.pop(root) is None and set(found.values()) == {root} and len(found) == 1 + renamed

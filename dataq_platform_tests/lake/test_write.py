@@ -152,6 +152,11 @@ def test_a_refused_write_leaves_the_table_as_it_was(lake):
         ({"id": [1]}, {"mode": "append", "allow_schema_change": True}, '"day" is in the table'),
         ({"id": ["1"], "day": ["a"]}, {}, '"id" is BIGINT in the table but VARCHAR'),
         ({"id": [1.7], "day": ["a"]}, {"mode": "append"}, '"id" .* cannot hold the value 1.7'),
+        (
+            {"id": ["12", "x"], "day": ["a"] * 2},
+            {"mode": "append"},
+            r'"id" .* in the data(\. Cast|.* value x)',
+        ),
         ({"id": [math.nan], "day": ["a"]}, {"mode": "append"}, '"id" .* cannot hold the value nan'),
         (ORDERS, {"partition": day}, '"day" = b is outside partition a'),
         ({"id": [1], "day": [None]}, {"partition": day}, '"day" = NULL is outside'),

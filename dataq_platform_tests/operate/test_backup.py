@@ -53,6 +53,7 @@ def test_after_destroying_the_server_a_restore_gives_the_same(tmp_path, dataq):
         assert made["dagster"] and stat.S_IMODE((tmp_path / made["path"]).stat().st_mode) == 0o600
         project.cluster.stop()
         shutil.rmtree(tmp_path / ".dataq/postgres")
+        assert "another catalog" in dataq("lake", "maintain", status=2).stderr
         restored = dataq("backup", "restore", "saved", "--deep", "--json").json
         assert restored["lake"]["ok"] and restored["lake"]["files"] == 1 and not restored["upkeep_paused"]
         assert state() == before

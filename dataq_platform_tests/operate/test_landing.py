@@ -12,6 +12,7 @@ import pytest
 from dataq_platform.actions.land import has_work, land
 from dataq_platform.actions.maintain_lake import maintain_lake
 from dataq_platform.actions.publish import publish
+from dataq_platform.actions.restore_table import restore_table
 from dataq_platform.defs.location import build_definitions
 from dataq_platform.errors import InputError
 from dataq_platform.lake import history, rejected
@@ -66,6 +67,28 @@ def test_a_name_that_is_not_utf_8_is_ingested_or_set_aside_like_any_other(make_p
     landed = land(project)
     assert (landed.files, len(landed.refused), bad.exists(), has_work(project)) == (1, 1, False, False)
     assert rows(project, columns="DISTINCT _file") == [r"orders/caf\xe9.csv"]
+
+
+def test_a_file_that_was_rolled_back_is_ingested_once_more_if_it_comes_again(make_project, drop):
+    project, times = make_project(ZONE), iter(range(99))
+
+    def deliver(number):
+        os.utime(drop(f"orders/{number}.csv", f"id\n{number}\n"), (0, next(times)))
+        return land(project).files
+
+    def restore(snapshot):
+        restore_table(project, "raw.orders", snapshot)
+
+    deliver(1)
+    first = history.current_snapshot(project.lake)
+    deliver(2)
+    second = history.current_snapshot(project.lake)
+    restore(first)
+    assert land(project).files == 0 and rows(project) == [1]
+    restore(second)
+    assert deliver(2) == 0
+    restore(first)
+    assert [deliver(1), deliver(2), deliver(2)] == [0, 1, 0] and rows(project) == [1, 2]
 
 
 def test_files_still_being_written_are_left_alone(make_project, drop):

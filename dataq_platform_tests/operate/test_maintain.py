@@ -14,6 +14,7 @@ from dataq_platform.actions.doctor.examine import examine
 from dataq_platform.actions.maintain_lake import maintain_lake
 from dataq_platform.actions.publish import publish
 from dataq_platform.actions.rejected_batches import publish_batch
+from dataq_platform.actions.restore_table import restore_table
 from dataq_platform.actions.run_suite import run_suite
 from dataq_platform.actions.verify_lake import verify_lake
 from dataq_platform.errors import ConflictError, InputError
@@ -82,8 +83,20 @@ def test_an_altered_file_is_not_compacted_into_a_good_one(project):
     project.files.put(before[0], flipped(project.files.read(before[0])))
     assert maintain(project).compacted == {} and keys(project) == before
     assert unresolved(project) == [("raw.orders", "dataq:drift")]
-    assert maintain_lake(project, "me", dry_run=True).compacted == {}
+    planned = maintain_lake(project, "me", dry_run=True)
+    assert (planned.compacted, planned.skipped) == ({}, ["raw.orders"])
     assert [found.status for found in examine(project, 60) if found.name == "lake"] == ["warn"]
+
+
+def test_an_altered_file_is_not_restored_into_a_good_one(project):
+    good, bad = (put(project, start).snapshot for start in (0, 10))
+    key = keys(project)[1]
+    project.files.put(key, flipped(project.files.read(key)))
+    verify_lake(project, deep=True)
+    restore_table(project, "raw.orders", good)
+    with pytest.raises(ConflictError, match=f"{key}, which is altered"):
+        restore_table(project, "raw.orders", bad)
+    assert rows(project) == list(range(10))
 
 
 def test_a_dry_run_changes_nothing(make_project, dataq):
@@ -157,7 +170,10 @@ def test_a_held_batch_keeps_the_snapshot_that_it_started_from(make_project):
     maintain(project, 2)
     assert history.has_snapshot(project.lake, base) and not history.has_snapshot(project.lake, gone)
     publish_batch(project, 1, "me")
+    maintain(make_project())
+    assert len(list(project.files.list("_dataq/rejected/"))) == 1, "an earlier backup has it as held"
     assert rows(project) == [100, 101] and base in maintain(project).expired_snapshots
+    assert not list(project.files.list("_dataq/rejected/"))
 
 
 @pytest.mark.parametrize("marked", [True, False])
@@ -175,6 +191,7 @@ def test_a_fresh_catalog_on_an_old_path_deletes_nothing(make_project, marked):
         if "dry_run" in options:  # Its own first write must not make the storage its own.
             put(fresh, 0)
     assert files < lake_keys(fresh.files)
+    assert [found.status for found in examine(fresh, 60) if found.name == "lake"] == ["fail"]
     assert {(d.kind, d.key) for d in verify_lake(fresh).drift} == {("unknown", key) for key in files}
 
 

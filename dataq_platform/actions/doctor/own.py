@@ -10,7 +10,7 @@ from dataq_platform.actions.doctor.probe import Concern, Probe
 from dataq_platform.actions.project import Project
 from dataq_platform.actions.verify_lake import DRIFT
 from dataq_platform.errors import UnavailableError
-from dataq_platform.lake import history
+from dataq_platform.lake import history, ownership
 from dataq_platform.lake.extensions import connect
 from dataq_platform.lake.files import OWN
 from dataq_platform.state.bookmarks import read_bookmark
@@ -112,6 +112,8 @@ def _audit(project: Project) -> str:
 def _lake(project: Project) -> str:
     with project.lake.reader():
         tables = len(history.tables(project.lake))
+    if strangers := ownership.other_catalogs(project.lake, project.files).strangers:
+        raise UnavailableError(" ".join(ownership.stranger_found(project.files, strangers[0])))
     with project.database.connection() as db:
         query = "SELECT count(*) FROM incident WHERE check_name = %s AND status <> 'resolved'"
         drifted = scalar(db, query, [DRIFT])

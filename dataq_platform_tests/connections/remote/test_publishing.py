@@ -36,5 +36,4 @@ def test_a_large_frame_a_rejected_batch_and_a_restore(store, make_project):
     assert {row["x"] for row in failing_rows(project, 1, 5).rows} == {7.0}
     publish_batch(project, 1, "ann")
     assert read(project.lake, table).height == first.rows + 1
-    assert store.client.list(f"{folder}/_dataq/rejected").collect() == []
     assert restore_table(project, "t", first.snapshot).rows == first.rows
