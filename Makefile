@@ -9,7 +9,7 @@ export DAGSTER_DISABLE_TELEMETRY := 1
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 unexport DAGSTER_HOME DATAQ_CONFIG VIRTUAL_ENV PYTHONDONTWRITEBYTECODE
 
-.PHONY: docs install demo test lint bench interop soak lock
+.PHONY: docs install demo test test-slow lint bench interop soak lock
 
 install: .venv/installed
 	@$(BIN)/python -m dataq_platform.state.programs
@@ -40,7 +40,11 @@ demo: install
 
 test: install
 	bash .ci/install-tools
-	$(BIN)/pytest -n 2 --dist worksteal -m 'not interop and not slow'
+	$(BIN)/pytest -n 3 --dist worksteal -m 'not interop and not slow and not soak'
+
+test-slow: install
+	bash .ci/install-tools
+	$(BIN)/pytest -m slow
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -56,7 +60,7 @@ interop: install
 
 soak: install
 	bash .ci/install-tools
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m soak
 
 docs: install
 	DATAQ_WRITE_DOCS=1 $(BIN)/pytest dataq_platform_tests/surface

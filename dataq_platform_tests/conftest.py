@@ -1,5 +1,6 @@
 """One real Postgres per test process, and a fresh database and project for each test that asks."""
 
+import gc
 import json
 import os
 import subprocess
@@ -8,6 +9,7 @@ import textwrap
 import uuid
 from pathlib import Path
 
+import duckdb
 import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,12 +21,28 @@ os.environ.update(DO_NOT_TRACK="1", DAGSTER_DISABLE_TELEMETRY="1", DBT_SEND_ANON
 for name in ("DATAQ_DATABASE_URL", "DATAQ_CONFIG", "DAGSTER_HOME"):
     os.environ.pop(name, None)
 
+gc.set_threshold(20_000)
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
 DATAQ = str(Path(sys.executable).with_name("dataq"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def extensions_unhashed():
+    """Checking their signatures took a fifth of each lake test. Commands that tests run still check them."""
+    connect = duckdb.connect
+
+    def trusting(*arguments, config=None, **options):
+        more = {"config": config | {"allow_unsigned_extensions": True}} if config else {}
+        return connect(*arguments, **options, **more)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(duckdb, "connect", trusting)
+        yield
 
 
 @pytest.fixture(scope="session")

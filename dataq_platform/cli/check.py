@@ -43,7 +43,7 @@ def check(
     """
     # Should Polars be needed, its allocator would otherwise keep each thread's freed memory apart.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")
-    # Imports make many objects and no garbage. Collecting among them, then and at exit, slows a short run.
+    # A short run is mostly imports, among which there is no garbage to collect.
     gc.disable()
     from dataq_platform.actions.check_file import check_file
 

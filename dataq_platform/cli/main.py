@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when that command runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -46,7 +47,7 @@ class _LazyGroup(TyperGroup):
 
 def _untype_flags(command: Any, ctx: Any) -> Any:
     """Typer would show `--json <bool>`, as if a flag took a value."""
-    for parameter in command.get_params(ctx):
+    for parameter in command.get_params(ctx) if ctx else ():
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
     for below in getattr(command, "commands", {}).values():
@@ -85,6 +86,8 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Collecting among them, then and at exit, took a third of a command.
+    gc.set_threshold(20_000)
     try:
         app(prog_name="dataq")
     except Exception as error:  # The process's boundary: people get a sentence, not a traceback.
@@ -98,3 +101,4 @@ def main() -> None:
         sys.exit(known.exit_status if known else DataQError.exit_status)
     finally:
         leave()
+        gc.freeze()

@@ -9,7 +9,12 @@ import httpx
 import pytest
 
 from dataq_platform.actions.lineage.dagster_api import Location
-from dataq_platform.actions.lineage.dagster_asset import DagsterAsset, TableClaim, declared_inputs
+from dataq_platform.actions.lineage.dagster_asset import (
+    DagsterAsset,
+    TableClaim,
+    declared_inputs,
+    table_claim,
+)
 from dataq_platform.actions.lineage.join_tables import Candidate, choose
 from dataq_platform.actions.lineage.load_dbt import load_dbt
 from dataq_platform.actions.lineage.pull_dagster import store_locations
@@ -273,3 +278,9 @@ def test_the_sql_of_a_partition_is_traced_without_the_lakes_own_column(pipeline)
     assert edges(project, columns=True) == ["main.a:n -> main.b:n"]
     with project.database.connection() as db:
         assert [edge.influences for edge in list_edges(db)] == [()]
+
+
+@pytest.mark.parametrize("given", ["/srv/my.data/shop.duckdb", "shop.duckdb", "shop"])
+def test_a_duckdb_table_is_claimed_by_the_name_that_dbt_gives_it(given):
+    claim = table_claim({"dagster/table_name": f"{given}.raw.orders", "dagster/storage_kind": "duckdb"})
+    assert claim.table_name == "shop.raw.orders"

@@ -32,6 +32,7 @@ def reported(reader, command):
     return json.loads(reader.run(f"{command} --json"))
 
 
+@pytest.mark.slow
 def test_an_existing_deployment_gets_one_asset_a_model_and_one_check_a_test(reader, receiver):
     follow_guide(reader, "dagster")
     assert len((reader.folder / "dataq.yaml").read_text().splitlines()) < 10
@@ -61,12 +62,14 @@ def test_an_existing_deployment_gets_one_asset_a_model_and_one_check_a_test(read
     assert (root["suite"], root["occurrences"], effect["caused_by"]) == ("dbt:analytics", 1, root["id"])
 
 
+@pytest.mark.slow
 def test_a_csv_becomes_a_scheduled_checked_alerting_pipeline(reader, receiver):
     follow_guide(reader, "platform")
     (alert,) = receiver.requests
     assert f"http://127.0.0.1:{reader.ports['8080']}/incidents/1" in alert.body.decode()
 
 
+@pytest.mark.slow
 def test_a_database_is_watched_with_no_pipeline_code(reader, receiver, database_url):
     given = conninfo_to_dict(database_url)
     reader.environment |= {

@@ -14,6 +14,8 @@ from dataq_platform.times import iso, now
 from dataq_platform_tests.services import DEPLOY
 from dataq_platform_tests.support import until
 
+pytestmark = pytest.mark.slow
+
 ASKED = dg.RunsFilter(tags={"dagster/sensor_name": "asked"})
 LAST_RUN = ("sql", "SELECT DISTINCT run FROM orders", "--json")
 

@@ -27,7 +27,7 @@ STORAGE = os.environ.get("SOAK_STORAGE") or "s3"
 MEGABYTES = 0 if os.environ.get("SOAK_MOUNT") == "no" else 8 + COUNT // 4
 _TRIES, _AHEAD = 10, 20
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600 + 30 * COUNT)]
+pytestmark = [pytest.mark.soak, pytest.mark.timeout(600 + 30 * COUNT)]
 
 
 def _suffer(deployment, say):
