@@ -65,6 +65,7 @@ def test_a_process_with_older_config_leaves_a_newer_suites_table(check):
     assert "returns" in catalog(older)
 
 
+@pytest.mark.slow
 def test_a_misspelt_lake_table_goes_too(make_project, dataq):
     pipeline = """
         import dagster as dg

@@ -25,6 +25,7 @@ assert "dagster" not in sys.modules
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
 
 
+@pytest.mark.slow
 def test_a_new_project_runs_to_an_incident_that_a_fix_resolves(dataq, tmp_path, database_url, monkeypatch):
     monkeypatch.setenv("DATAQ_DATABASE_URL", database_url)
     monkeypatch.setenv("COLUMNS", "80")

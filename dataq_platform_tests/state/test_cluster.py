@@ -38,6 +38,7 @@ def ask(state_dir, query):
         return scalar(db, query)
 
 
+@pytest.mark.slow
 def test_variables_meant_for_another_server_do_not_reach_it(state_dir, dataq):
     theirs = {
         **{

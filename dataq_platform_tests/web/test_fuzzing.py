@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from dataq_platform_tests.support import add, execute, link, result
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -13,6 +15,7 @@ CREATE TRIGGER keep BEFORE DELETE ON credential FOR EACH ROW WHEN (OLD.id = 1) E
 """
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error_and_no_answer_unlike_the_schema(site, admin, project, tmp_path):
     link(project, ("raw.orders", "curated.orders", "id", "id"))
     add(project, result("fail", suite="orders"), result("warn", on="curated.orders", metric=1.5))
