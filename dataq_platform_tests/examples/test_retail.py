@@ -1,3 +1,6 @@
+import pytest
+
+
 @pytest.mark.slow
 def test_one_run_builds_the_project_and_ends_with_its_incident(dataq, database_url, monkeypatch):
     monkeypatch.setenv("DATAQ_DATABASE_URL", database_url)
