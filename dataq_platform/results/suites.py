@@ -29,7 +29,14 @@ def suite_names(db: Connection) -> list[str]:
 
 
 def has_results(db: Connection, suite: str) -> bool:
-    return bool(db.execute("SELECT FROM result WHERE suite = %s ORDER BY seq LIMIT 1", [suite]).rowcount)
+    return bool(db.execute(_newest("%(suite)s"), {"suite": suite}).rowcount)
+
+
+def _newest(suite: str, limit: int = 1, where: str = "true") -> str:
+    """Given `=`, Postgres may walk back through every suite's results, which is slow for a quiet one."""
+    own = f'({suite} COLLATE "C")'
+    return f"""SELECT * FROM result r WHERE r.suite BETWEEN {own} AND {own} AND {where}
+        ORDER BY r.suite DESC, r.seq DESC LIMIT {limit}"""
 
 
 def tallies(db: Connection, suites: Sequence[str], cap: int) -> dict[str, dict[str, Any]]:
@@ -38,7 +45,7 @@ def tallies(db: Connection, suites: Sequence[str], cap: int) -> dict[str, dict[s
         f"""SELECT s.suite, (SELECT json_object_agg(last_status, n) FROM (SELECT last_status, count(*) AS n FROM (
                     SELECT last_status FROM known_check WHERE suite = s.suite AND NOT retired
                     ORDER BY {_RANK} LIMIT %s) worst GROUP BY 1) counted) AS checks,
-                (SELECT at FROM result WHERE suite = s.suite COLLATE "C" ORDER BY seq DESC LIMIT 1) AS last_at
+                (SELECT at FROM ({_newest("s.suite")}) newest) AS last_at
             FROM unnest(%s::text[]) s(suite)""",
         [cap, list(suites)],
     )
@@ -87,8 +94,8 @@ def list_results(
     elif scope is None:
         query = f"{SELECT_RESULTS} WHERE {' AND '.join(where)} {last}"
     else:
-        query = f"""SELECT r.* FROM unnest(%(scope)s::text[]) s(suite), LATERAL (
-            {SELECT_RESULTS} WHERE r.suite = s.suite COLLATE "C" AND {" AND ".join(where)} {last}) r {last}"""
+        query = f"""SELECT r.*, a.namespace, a.name FROM unnest(%(scope)s::text[]) s(suite),
+            LATERAL ({_newest("s.suite", limit + 1, " AND ".join(where))}) r JOIN asset a ON a.id = r.asset_id {last}"""
     values = {"after": after and after[0], "check": check, "group": group_id, "scope": scope}
     page = page_of(db.execute(query, values, prepare=False).fetchall(), limit, lambda row: [row.seq])
     return Page([as_result(row) for row in page.items], page.next)
