@@ -57,9 +57,8 @@ def _record(db: Connection, config: Config, results: Sequence[Result], alert: bo
         ledger.apply(result, asset, standing, current=current, auto_resolve=result.suite not in by_hand)
         streak = standing.error_streak
         standing.note(asset.id, result, current=current)
-        if (current and verdict and verdict.status is not result.status) or bool(streak) != bool(
-            standing.error_streak
-        ):
+        new_verdict = current and verdict and verdict.status is not result.status
+        if new_verdict or bool(streak) != bool(standing.error_streak):
             turned.add(asset.group_id)
         if derived := after_errors(result, streak, standing.error_streak):
             about_errors.append(derived)

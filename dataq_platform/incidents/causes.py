@@ -12,10 +12,9 @@ from dataq_platform.incidents.incident import Incident, Onset
 from dataq_platform.incidents.store import select_incidents
 from dataq_platform.incidents.system import ERRORS
 from dataq_platform.lineage.walk import ALL, Walk, walk
-from dataq_platform.results.health import RESERVED
+from dataq_platform.results.health import RESERVED, SCHEMA
 from dataq_platform.state.database import Connection, scalar
 
-_SCHEMA = f"{RESERVED}schema"
 _ONE_LOAD = timedelta(minutes=5)
 _UNWITNESSED = timedelta(hours=6)
 _WITNESSED = timedelta(hours=26)
@@ -63,7 +62,7 @@ def explains(cause: Incident, effect: Incident, lineage: Lineage) -> bool:
     # A check that cannot run breaks no data, but what stops it may stop the asset's other checks.
     if cause.id == effect.id or (cause.check.startswith(ERRORS) and not (same_asset and cannot_run)):
         return False
-    if same_asset and cannot_run and cause.check == _SCHEMA:  # Three runs apart, as errors wait that long.
+    if same_asset and cannot_run and cause.check == SCHEMA:  # Three runs apart, as errors wait that long.
         return cause.is_failing and cause.opened_at <= effect.opened_at
     above = lineage.upstream(effect)
     if not (_leads(cause) < _leads(effect) if same_asset else above.reaches(cause.group_id, cause.columns)):

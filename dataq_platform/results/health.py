@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataq_platform.results.status import Status
 from dataq_platform.state.database import Connection
 
+SCHEMA = "dataq:schema"
 RESERVED = "dataq:"
 """The start of the names of DataQ's own monitors and incidents."""
 

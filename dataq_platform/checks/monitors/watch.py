@@ -15,11 +15,12 @@ from dataq_platform.checks.monitors.batch import Batch
 from dataq_platform.config.monitors import MonitorTuning
 from dataq_platform.connections.columns import Column
 from dataq_platform.lake.partition import Partition
+from dataq_platform.results.health import SCHEMA
 from dataq_platform.results.result import Result
 from dataq_platform.results.status import Status
 from dataq_platform.times import now
 
-VOLUME, SCHEMA, FRESHNESS = "dataq:volume", "dataq:schema", "dataq:freshness"
+VOLUME, FRESHNESS = "dataq:volume", "dataq:freshness"
 _KINDS = {
     "volume": ("anomaly", "completeness"),
     "nulls": ("anomaly", "completeness"),
