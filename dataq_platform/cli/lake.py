@@ -126,7 +126,9 @@ def _print_upkeep(upkeep: "Upkeep") -> None:
             lines.append(f"{delete} {counted(len(paths), what)}.")
             lines += [f"  {path}" for path in paths if upkeep.dry_run]
     lines += [
-        f"{delete} {counted(n, 'old ' + what.removesuffix('s'))}." for what, n in upkeep.deleted.items() if n
+        f"{delete} {counted(n, 'old ' + what.replace('_', ' ').removesuffix('s'))}."
+        for what, n in upkeep.deleted.items()
+        if n
     ]
     for line in lines or ["Nothing to do."]:
         print(text(line))

@@ -28,3 +28,7 @@ class UpkeepSettings(Model):
     """How long a file is kept after nothing refers to it. An older backup may miss files."""
     keep_results: _Age = timedelta(days=400)
     """How long check results, run records and sent alerts are kept."""
+    keep_compute_logs: _Age | None = None
+    """How long the stored output of Dagster's steps is kept. Without it, for ever."""
+    keep_audit_log: _Age | None = None
+    """How long audit entries are kept. Without it, for ever."""

@@ -27,10 +27,9 @@ from dataq_platform.defs.internals import (
 )
 from dataq_platform.defs.project import shared_project
 from dataq_platform.errors import DataQError
-from dataq_platform.lake.storage import DATAQ_FOLDER
+from dataq_platform.lake.storage import COMPUTE_LOGS
 from dataq_platform.storage.files import Files
 
-FOLDER = f"{DATAQ_FOLDER}compute_logs/"
 _KEPT_AT_EACH_END = 25 << 20
 _RESENT_AT_ONCE = 20
 _PARTIAL = ".partial"
@@ -166,15 +165,17 @@ class LakeComputeLogManager(CloudStorageComputeLogManager[dg.DagsterInstance], C
         self, log_key_prefix: Sequence[str], io_type: ComputeIOType
     ) -> Sequence[list[str]]:
         ending = f".{IO_TYPE_EXTENSION[io_type]}"
-        keys = (file.key for file in self._files.list(FOLDER + "/".join(log_key_prefix)))
-        return [k.removeprefix(FOLDER).removesuffix(ending).split("/") for k in keys if k.endswith(ending)]
+        keys = (file.key for file in self._files.list(COMPUTE_LOGS + "/".join(log_key_prefix)))
+        return [
+            k.removeprefix(COMPUTE_LOGS).removesuffix(ending).split("/") for k in keys if k.endswith(ending)
+        ]
 
     def delete_logs(self, log_key: Sequence[str] | None = None, prefix: Sequence[str] | None = None) -> None:
         self.local_manager.delete_logs(log_key, prefix)  # Refuses to be given neither.
         if log_key:
             keys = [_key(log_key, io_type, partial) for io_type in ComputeIOType for partial in (False, True)]
         else:
-            keys = [file.key for file in self._files.list(FOLDER + "/".join(prefix or ()))]
+            keys = [file.key for file in self._files.list(COMPUTE_LOGS + "/".join(prefix or ()))]
         for key in keys:
             self._files.delete(key)
 
@@ -198,7 +199,7 @@ class LakeComputeLogManager(CloudStorageComputeLogManager[dg.DagsterInstance], C
 
 
 def _key(log_key: Sequence[str], io_type: ComputeIOType, partial: bool = False) -> str:
-    return f"{FOLDER}{'/'.join(log_key)}.{IO_TYPE_EXTENSION[io_type]}{_PARTIAL * partial}"
+    return f"{COMPUTE_LOGS}{'/'.join(log_key)}.{IO_TYPE_EXTENSION[io_type]}{_PARTIAL * partial}"
 
 
 def _redacted_content(path: Path) -> bytes:

@@ -13,7 +13,8 @@ from dataq_platform.config.model import dagster_name
 from dataq_platform.config.secrets import redact
 from dataq_platform.defs.exports import LAKE_KEY
 from dataq_platform.errors import DataQError, UnavailableError
-from dataq_platform.operations.exports import catalog_table, edge_table
+from dataq_platform.lake.frames import Deferred
+from dataq_platform.operations.exports import catalog_table, edge_table, if_changed
 from dataq_platform.project import Project
 from dataq_platform.sources.dagster.api import read_locations
 from dataq_platform.sources.dagster.asset import ASSET
@@ -88,7 +89,7 @@ def _asset(project: Project, key: dg.AssetKey, description: str, refresh: _Refre
     @dg.asset(
         key=key, description=description, group_name="dataq", io_manager_key=LAKE_KEY, output_required=False
     )
-    def refreshed(context: dg.AssetExecutionContext) -> Iterator[dg.Output[pa.Table]]:
+    def refreshed(context: dg.AssetExecutionContext) -> Iterator[dg.Output[Deferred]]:
         try:
             reports, rows = refresh()
         except DataQError as error:
@@ -96,7 +97,9 @@ def _asset(project: Project, key: dg.AssetKey, description: str, refresh: _Refre
             # The source already has an incident. Failing the step would open a second one.
             context.log.error(redact(str(error)))
             return
-        yield dg.Output(rows, metadata={r.origin: dg.MetadataValue.json(r.to_json()) for r in reports})
+        yield dg.Output(
+            if_changed(rows), metadata={r.origin: dg.MetadataValue.json(r.to_json()) for r in reports}
+        )
 
     return refreshed
 
@@ -149,7 +152,7 @@ def location_definitions(project: Project) -> dg.Definitions:
     key = dg.AssetKey(["dataq", "lineage", "dagster_locations" if name_in_use else "dagster"])
 
     @dg.asset(key=key, group_name="dataq", io_manager_key=LAKE_KEY, output_required=False)
-    def locations(context: dg.AssetExecutionContext) -> Iterator[dg.Output[pa.Table]]:
+    def locations(context: dg.AssetExecutionContext) -> Iterator[dg.Output[Deferred]]:
         """The edges of Dagster's other code locations."""
         scheduled = "dagster/schedule_name" in context.run.tags
         try:
@@ -160,7 +163,7 @@ def location_definitions(project: Project) -> dg.Definitions:
             return
         origins = [report.origin for report in reports] or ["dagster"]
         yield dg.Output(
-            pa.concat_tables(edge_table(project, origin) for origin in origins),
+            if_changed(pa.concat_tables(edge_table(project, origin) for origin in origins)),
             metadata={report.origin: dg.MetadataValue.json(report.to_json()) for report in reports},
         )
 

@@ -2,14 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import Any, cast
 
 import duckdb
 import pyarrow as pa
 
 from dataq_platform.errors import InputError
+from dataq_platform.lake.names import TableName
 from dataq_platform.lake.schema import check_names, storable, unstorable
 
 _BATCH_ROWS = 122_880
@@ -17,6 +19,14 @@ _MAX_DIGITS = 38
 _FRAMES = ("DataFrame", "LazyFrame", "DuckDBPyRelation")
 _CHUNK_ROWS = 15_360
 _CHUNK_SIZE_VARIABLES = {"POLARS_IDEAL_MORSEL_SIZE", "POLARS_STREAMING_CHUNK_SIZE"}
+
+
+@dataclass(frozen=True, slots=True)
+class Deferred:
+    """A write that depends on what its table holds, and so is decided under the table's lock."""
+
+    decide: Callable[[duckdb.DuckDBPyConnection, TableName], tuple[str, object] | None]
+    """Returns the mode and the rows, or None to leave an existing table as it is."""
 
 
 class ArrowStream:
@@ -49,7 +59,7 @@ def is_table(data: object) -> bool:
     is_frame = hasattr(data, "__arrow_c_stream__") or any(
         kind.__name__ in _FRAMES for kind in type(data).__mro__
     )
-    return isinstance(data, str) or (is_frame and name not in ("Series", "ChunkedArray"))
+    return isinstance(data, str | Deferred) or (is_frame and name not in ("Series", "ChunkedArray"))
 
 
 def types_if_empty(data: Any) -> dict[str, str] | None:

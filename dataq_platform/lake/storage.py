@@ -102,6 +102,7 @@ def object_storage(config: Config, location: str, connection: str | None) -> Obj
 
 DATAQ_FOLDER = "_dataq/"
 """The folder of DataQ's own files, which are never lake data."""
+COMPUTE_LOGS = f"{DATAQ_FOLDER}compute_logs/"
 _last: dict[int, tuple[StorageBackend, Files]] = {}
 
 

@@ -12,7 +12,7 @@ from dataq_platform.lake import bulk, history
 from dataq_platform.lake.batch import Batch, staged
 from dataq_platform.lake.change import WriteRequest, apply, open_incoming, plan_change
 from dataq_platform.lake.fallback import search_both
-from dataq_platform.lake.frames import types_if_empty
+from dataq_platform.lake.frames import Deferred, types_if_empty
 from dataq_platform.lake.lake import Lake
 from dataq_platform.lake.names import Schema, TableName
 from dataq_platform.lake.partition import KEY_COLUMN, Partition
@@ -78,7 +78,12 @@ def write(
         with lake.database.verifiable_lock(f"lake:{table.key}") as confirm_lock, lake.writer() as connection:
             if repair:
                 repair.check()
-            if retried and (earlier := _earlier_append(lake, connection, change, run_id, data)):
+            if isinstance(data, Deferred):
+                if (decided := data.decide(connection, table)) is None:
+                    return _unchanged(lake, connection, change, history.current_snapshot(lake), 0, None)
+                mode, data = decided
+                change = replace(change, mode=mode)
+            elif retried and (earlier := _earlier_append(lake, connection, change, run_id, data)):
                 return earlier
             known = history.tables(lake)
             if all(fold(each.schema) != fold(table.schema) for each in known):
@@ -151,10 +156,21 @@ def _earlier_append(
     table, is_append = change.table, change.mode == "append" and change.partition is None
     for own in history.snapshots(lake, table) if is_append else ():
         if own.run_id == run_id:
-            schema, sql = _schema(connection, table), data if isinstance(data, str) else None
-            total = history.row_count(lake, table)
-            return Written(table, own.id, own.rows or 0, total, schema, schema, None, change.mode, sql)
+            sql = data if isinstance(data, str) else None
+            return _unchanged(lake, connection, change, own.id, own.rows or 0, sql)
     return None
+
+
+def _unchanged(
+    lake: Lake,
+    connection: DuckDBPyConnection,
+    change: WriteRequest,
+    snapshot: int,
+    rows: int,
+    sql: str | None,
+) -> Written:
+    schema, total = _schema(connection, change.table), history.row_count(lake, change.table)
+    return Written(change.table, snapshot, rows, total, schema, schema, None, change.mode, sql)
 
 
 def _is_cheap_to_empty(lake: Lake, table: TableName) -> bool:

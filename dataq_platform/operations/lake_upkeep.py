@@ -20,6 +20,7 @@ from dataq_platform.lake.inventory import live_files
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.objects import remove_op_outputs
 from dataq_platform.lineage.runs import delete_old_runs
+from dataq_platform.operations.log_retention import delete_audit_files, delete_compute_logs
 from dataq_platform.project import Project
 from dataq_platform.results.history import check_history, delete_old_results, last_pass
 from dataq_platform.results.result import Result
@@ -48,7 +49,7 @@ class Upkeep:
     """The paths of deleted files whose write never committed."""
     deleted: dict[str, int] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
-    """The tables that could not be compacted, and why."""
+    """The tables that could not be compacted and the logs that could not be deleted, and why."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -111,6 +112,15 @@ def _maintain(project: Project, upkeep: Upkeep, take_over: bool) -> Upkeep:
         except DataQError as error:  # One table does not stop the others.
             upkeep.problems.append(str(error))
     upkeep.deleted = _delete_old_rows(project, dry_run)
+    for kind, age, delete in (
+        ("compute_log_files", settings.keep_compute_logs, delete_compute_logs),
+        ("audit_files", settings.keep_audit_log, delete_audit_files),
+    ):
+        try:
+            if age is not None:
+                upkeep.deleted[kind] = delete(project, now() - age, dry_run=dry_run)
+        except DataQError as error:  # As under a bucket's object lock.
+            upkeep.problems.append(str(error))
     return upkeep
 
 

@@ -1,6 +1,7 @@
 """Results in Postgres."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -156,10 +157,31 @@ def latest_results(
     return [as_result(row) for row in rows]
 
 
-def all_results(db: StateDb) -> Iterator[Result]:
-    with db.transaction(), db.cursor("all_results") as cursor:
-        cursor.itersize = 10_000
-        yield from map(as_result, cursor.execute(f"{SELECT_RESULTS} ORDER BY r.seq"))
+def results_between(db: StateDb, after: int, through: int, limit: int) -> dict[int, Result]:
+    """Return the first results of a range of sequence numbers, by number."""
+    rows = db.execute(
+        f"{SELECT_RESULTS} WHERE r.seq > %s AND r.seq <= %s ORDER BY r.seq LIMIT %s", [after, through, limit]
+    )
+    return {row.seq: as_result(row) for row in rows}
+
+
+def settled_sequence_number(db: StateDb, seconds: float) -> int | None:
+    """Return a number at or below which no more results can appear, or None if that takes too long to know.
+
+    Numbers are drawn before commit, so a lower one can appear later. Whoever has drawn one holds a lock on the
+    table until its transaction ends. This waits for those transactions, and makes nobody else wait.
+    """
+    query = """SELECT virtualtransaction FROM pg_locks
+        WHERE relation = 'result'::regclass AND mode = 'RowExclusiveLock'
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"""
+    newest, deadline = last_sequence_number(db), time.monotonic() + seconds
+    writers = set(db.execute(query))
+    while writers:
+        if time.monotonic() > deadline:
+            return None
+        time.sleep(0.05)
+        writers &= set(db.execute(query))
+    return newest
 
 
 def delete_old_results(database: Database, before: datetime, condition: str, *, dry_run: bool) -> int:

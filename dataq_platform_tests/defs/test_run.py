@@ -13,6 +13,7 @@ import pytest
 from dataq_platform import build_definitions
 from dataq_platform.defs.run import run
 from dataq_platform.errors import InputError
+from dataq_platform.lake import history
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.read import read
 from dataq_platform.lineage.store import list_edges
@@ -293,3 +294,12 @@ def test_a_slip_in_a_suites_table_resolves_nothing_until_the_new_table_has_a_ver
         )
         go(project, "s")
         assert [incident.status for incident in incidents(project)] == expected
+
+
+def test_exporting_gives_the_next_export_nothing_to_write(shop):
+    project = shop("")
+    add(project, result("fail"))
+    go(project, "dataq/incidents,dataq/check_results")
+    before = history.current_snapshot(project.lake)
+    assert go(project, "dataq/incidents,dataq/check_results").problems == []
+    assert history.current_snapshot(project.lake) == before and len(rows(project, "dataq.check_results")) == 1
