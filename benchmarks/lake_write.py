@@ -1,6 +1,6 @@
 """Writes through the IO manager: against plain Parquet, larger than memory, and after 10,000 snapshots.
 
-Usage: lake_write.py [bulk] [stream] [history]
+Usage: lake_write.py [bulk] [frames] [stream] [history]
 """
 
 import os
@@ -10,14 +10,17 @@ import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import dagster as dg
 import numpy as np
 import polars as pl
 
 from dataq_platform import DuckLakeIOManager
+from dataq_platform.core import publish
 from dataq_platform.defs.project import shared_project
 from dataq_platform.lake import history
 from dataq_platform.lake.names import TableName
@@ -26,8 +29,12 @@ ROWS = 10_000_000
 STREAMED_ROWS = 30_000_000
 CAP = 1 << 30
 SNAPSHOTS = 10_000
-ROUNDS = 5
+ROUNDS = 3
 SMALL_ROUNDS = 15
+AUDITED = """
+monitors: {enabled: false}
+suites: [{name: audited, table: main.audited, publish: after_checks, checks: [{kind: not_null, column: id}]}]
+"""
 
 
 class Timed(DuckLakeIOManager):
@@ -39,8 +46,23 @@ class Timed(DuckLakeIOManager):
         context.add_output_metadata({"seconds": time.perf_counter() - began})
 
 
+@contextmanager
+def timing(owner, name):
+    """Yield a list that gets the seconds of each call of a function."""
+    function, seconds = getattr(owner, name), []
+
+    def timed(*arguments, **options):
+        began = time.perf_counter()
+        answer = function(*arguments, **options)
+        seconds.append(time.perf_counter() - began)
+        return answer
+
+    with patch.object(owner, name, timed):
+        yield seconds
+
+
 def store(config, name, data, mode):
-    @dg.asset(name=name, metadata={"dataq/mode": mode})
+    @dg.asset(name=name, metadata={"dataq/mode": mode} | ({"dataq/key": "id"} if mode == "merge" else {}))
     def table():
         return data
 
@@ -58,9 +80,9 @@ def ask(project, query):
 
 
 @contextmanager
-def new_project():
+def new_project(config=""):
     with tempfile.TemporaryDirectory(prefix="dataq-bench-") as folder:
-        Path(folder, "dataq.yaml").write_text("project: bench\n")
+        Path(folder, "dataq.yaml").write_text(f"project: bench\n{config}")
         project = shared_project(folder)
         try:
             yield project
@@ -85,20 +107,37 @@ def orders(rows):
     )
 
 
+def write_parquet(frame, file):
+    file.unlink(missing_ok=True)
+    began = time.perf_counter()
+    frame.write_parquet(file)
+    return time.perf_counter() - began
+
+
 def bulk(project):
-    """`append` adds the same 116 days each time, and `daily` one new day."""
+    """`append` adds the same 116 days each time, and `daily` one new day. Two merges follow each `replace`."""
     frame, file = orders(ROWS), project.root / "plain.parquet"
-    seconds = {"plain": [], "append": [], "replace": [], "daily": []}
+    seconds, unmonitored = defaultdict(list), defaultdict(list)
+    # Half of the recent rows are new. The scattered ones are all over the table.
+    recent = frame.tail(ROWS // 100).with_columns(id=pl.col("id") + ROWS // 200, status=pl.lit("status_0"))
+    scattered = (
+        frame.head(ROWS - ROWS // 100).sample(ROWS // 100, seed=7).with_columns(status=pl.lit("status_0"))
+    )
     for number in range(ROUNDS + 1):
-        file.unlink(missing_ok=True)
-        began = time.perf_counter()
-        frame.write_parquet(file)
-        seconds["plain"].append(time.perf_counter() - began)
-        for mode in ("append", "replace"):
-            seconds[mode].append(store(project.path, mode, frame, mode))
+        seconds["plain"].append(write_parquet(frame, file))
         day = (1_700_006_400 + 86_400 * number) * 10**6 + pl.col("id") * (86_400 * 10**6 // ROWS)
         new_day = frame.with_columns(id=pl.col("id") + number * ROWS, placed=day.cast(pl.Datetime("us")))
-        seconds["daily"].append(store(project.path, "daily", new_day, "append"))
+        for name, *write in (
+            ("append", "append", frame, "append"),
+            ("daily", "daily", new_day, "append"),
+            ("replace", "replace", frame, "replace"),
+            ("recent", "replace", recent, "merge"),
+            ("scattered", "replace", scattered, "merge"),
+        ):
+            with timing(publish, "monitor_write") as monitors:
+                seconds[name].append(store(project.path, *write))
+            unmonitored[name].append(seconds[name][-1] - sum(monitors))
+    bare = {name: statistics.median(each[1:]) for name, each in unmonitored.items()}
     plain = statistics.median(seconds["plain"][1:])
     print(f"write_parquet of {ROWS:,} rows: {plain:.2f} s, {file.stat().st_size / 1e6:.0f} MB")
     nans = frame["amount"].is_nan().sum()
@@ -109,13 +148,40 @@ def bulk(project):
     ):
         table, took = TableName("main", mode), statistics.median(seconds[mode][1:])
         first = history.snapshots(project.lake, table)[-1].id
-        assert ask(project, f"SELECT count(*) FROM {table.sql()} WHERE amount > 1e9") == (nans * copies,)
+        last = first if mode == "replace" else None
+        assert ask(project, f"SELECT count(*) FROM {table.sql(last)} WHERE amount > 1e9") == (nans * copies,)
         assert ask(project, f"SELECT sum(customer) FROM {table.sql(first)}") == (frame["customer"].sum(),)
         size = sum(file.size for file in history.data_files(project.lake, table, first)) / 1e6
         print(
             f"{mode}: {took:.2f} s, {took / plain:.2f}x (target {target}x), {size:.0f} MB; "
-            f"the first write took {seconds[mode][0]:.2f} s"
+            f"{bare[mode] / plain:.2f}x beside its monitors; the first write took {seconds[mode][0]:.2f} s"
         )
+    merged = pl.concat([frame, recent, scattered]).select("id", "status").unique("id", keep="last")
+    totals = "SELECT count(*), sum(id) FILTER (status = 'status_0') FROM replace"
+    assert ask(project, totals) == (merged.height, merged.filter(status="status_0")["id"].sum())
+    for name in ("recent", "scattered"):
+        took, whole = (statistics.median(seconds[each][1:]) for each in (name, "replace"))
+        print(
+            f"merge of 1%, {name} keys: {took:.2f} s, {took / whole:.2f} of a replace (target 0.1); "
+            f"beside the monitors {bare[name]:.2f} s, {bare[name] / bare['replace']:.2f}"
+        )
+
+
+def frames(project):
+    """Appends with no monitors. The time of the audited one's checks is left out."""
+    frame, seconds = orders(ROWS), defaultdict(list)
+    kinds = {"audited": frame, "arrow": frame.to_arrow(), "pandas": frame.to_pandas()}
+    for _ in range(ROUNDS + 1):
+        seconds["plain"].append(write_parquet(frame, project.root / "plain.parquet"))
+        for name, data in kinds.items():
+            with timing(publish.WriteChecks, "judge") as checks:
+                seconds[name].append(store(project.path, name, data, "append") - sum(checks))
+            assert len(checks) == (name == "audited")
+    plain = statistics.median(seconds["plain"][1:])
+    for name in kinds:
+        assert ask(project, f"SELECT sum(customer) FROM {name}") == (frame["customer"].sum() * (ROUNDS + 1),)
+        took = statistics.median(seconds[name][1:])
+        print(f"{name} append: {took:.2f} s, {took / plain:.2f}x write_parquet's {plain:.2f} s (target 1.5x)")
 
 
 def stream(project):
@@ -243,9 +309,9 @@ def age(project, count):
 
 def main(parts):
     os.environ.pop("DATAQ_DATABASE_URL", None)
-    for part in (bulk, stream):
+    for part, config in ((bulk, ""), (frames, AUDITED), (stream, "")):
         if part.__name__ in parts:
-            with new_project() as project:
+            with new_project(config) as project:
                 part(project)
     for mode in ("append", "replace") if "history" in parts else ():
         small(mode)
@@ -255,4 +321,4 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--capped"]:
         capped(*sys.argv[2:])
     else:
-        main(sys.argv[1:] or ["bulk", "stream", "history"])
+        main(sys.argv[1:] or ["bulk", "frames", "stream", "history"])

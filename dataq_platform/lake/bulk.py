@@ -1,22 +1,23 @@
-"""Fast writes of large Polars frames: Polars writes the Parquet files on every core, and DuckLake adds them.
+"""Fast writes of large frames: Polars writes the Parquet files on every core, and DuckLake adds them.
 
 Wrong min/max statistics are removed from a file's footer, which is a Thrift struct in the compact encoding.
 """
 
 import io
 import re
-import sys
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from dataq_platform.errors import DataQError
 from dataq_platform.lake import history
 from dataq_platform.lake.change import WritePlan, WriteRequest, prepare_table
+from dataq_platform.lake.frames import ArrowStream, is_polars_frame
 from dataq_platform.lake.lake import Lake
 from dataq_platform.lake.partition import KEY_COLUMN
 from dataq_platform.lake.storage import files_of
@@ -33,27 +34,48 @@ FILE_BYTES = 128 << 20
 _PLAIN_NAME = re.compile(r"[\w-]+", re.ASCII)
 
 
-def as_stored(data: object, change: WriteRequest, plan: WritePlan) -> "pl.DataFrame | None":
+def as_stored(
+    connection: DuckDBPyConnection, data: Any, change: WriteRequest, plan: WritePlan
+) -> "pl.DataFrame | None":
     """Return the frame as the table would hold it, if it is large and no value has to be converted."""
-    if "polars" not in sys.modules:
-        return None
-    import polars as pl
-
-    if not isinstance(data, pl.DataFrame) or data.height < LEAST_ROWS or change.mode == "merge":
+    is_arrow = isinstance(data, pa.Table | pa.RecordBatch)
+    if not (is_arrow or is_polars_frame(data)) or len(data) < LEAST_ROWS:
         return None
     # DuckLake picks the folder of any other name when it commits.
     if not all(map(_PLAIN_NAME.fullmatch, (change.table.schema, change.table.name))):
         return None
-    if change.partition and change.partition.column is None:
-        own = [name for name in data.columns if fold(name) == KEY_COLUMN]
-        data = data.drop(own).with_columns(pl.lit(change.partition.keys[0]).alias(KEY_COLUMN))
-    series = {fold(each.name): each for each in data.get_columns()}
-    if plan.rewrites or any(
-        str(c.incoming) != str(c.type) or fold(c.name) not in series for c in plan.columns
-    ):
+    if plan.rewrites or any(str(c.incoming) != str(c.type) for c in plan.columns):
         return None
-    stored = [series[fold(column.name)].alias(column.name) for column in plan.columns]
-    return pl.DataFrame(stored) if all(_is_plain(each.dtype) for each in stored) else None
+    if (frame := _from_arrow(data) if is_arrow else data) is None:
+        return None
+    import polars as pl
+
+    if change.partition and change.partition.column is None:
+        own = [name for name in frame.columns if fold(name) == KEY_COLUMN]
+        frame = frame.drop(own).with_columns(pl.lit(change.partition.keys[0]).alias(KEY_COLUMN))
+    series = {fold(each.name): each for each in frame.get_columns()}
+    if not all(fold(c.name) in series and _is_plain(series[fold(c.name)].dtype) for c in plan.columns):
+        return None
+    if change.partition:  # Reading the rows raises an error for any outside the partition.
+        connection.execute(f"SELECT count(*) FROM ({plan.rows})").fetchall()
+    return pl.DataFrame([series[fold(column.name)].alias(column.name) for column in plan.columns])
+
+
+def _from_arrow(table: "pa.Table | pa.RecordBatch") -> "pl.DataFrame | None":
+    stream = ArrowStream(table)
+    if not all(map(_is_same_in_polars, stream.schema.types)):
+        return None
+    import polars as pl
+
+    return cast(pl.DataFrame, pl.from_arrow(pa.Table.from_batches(stream.converted()), rechunk=False))
+
+
+def _is_same_in_polars(type_: pa.DataType) -> bool:
+    if pa.types.is_timestamp(type_):
+        return bool(type_.unit != "s")
+    others = (pa.bool_(), pa.date32(), pa.string(), pa.large_string(), pa.string_view())
+    is_number = pa.types.is_integer(type_) or pa.types.is_floating(type_) or pa.types.is_decimal(type_)
+    return is_number or type_ in others
 
 
 def _is_plain(type_: "pl.DataType") -> bool:
@@ -66,14 +88,16 @@ def _is_plain(type_: "pl.DataType") -> bool:
 
 
 def add(
-    lake: Lake, connection: DuckDBPyConnection, change: WriteRequest, plan: WritePlan, frame: "pl.DataFrame"
-) -> int:
-    """Change the table inside the open transaction, and return how many rows were written."""
+    lake: Lake,
+    connection: DuckDBPyConnection,
+    change: WriteRequest,
+    plan: WritePlan,
+    contents: Iterable[bytes],
+) -> None:
+    """Change the table inside the open transaction. Its new rows are the files that `encoded` gave."""
     table = change.table
-    if change.partition:  # Reading the rows raises an error for any outside the partition.
-        connection.execute(f"SELECT count(*) FROM ({plan.rows})").fetchall()
     folder = history.folder(lake, table, existing=plan.keeps_table).removeprefix(lake.base_path)
-    with _upload(files_of(lake.storage), folder, frame) as keys:
+    with _upload(files_of(lake.storage), folder, contents) as keys:
         prepare_table(connection, change, plan)
         for key in keys:
             path = path_pattern(lake.base_path + key)
@@ -81,18 +105,21 @@ def add(
                 f"CALL ducklake_add_data_files('lake', {literal(table.name)}, {literal(path)}, "
                 f"schema => {literal(table.schema)}, hive_partitioning => false)"
             )
-    return frame.height
+
+
+def encoded(frame: "pl.DataFrame") -> Iterator[bytes]:
+    """Yield the content of each of a frame's Parquet files."""
+    groups = max(1, int(frame.height * FILE_BYTES / max(frame.estimated_size(), 1)) // GROUP_ROWS)
+    return map(_encode, frame.iter_slices(groups * GROUP_ROWS))
 
 
 @contextmanager
-def _upload(files: Files, folder: str, frame: "pl.DataFrame") -> Iterator[Sequence[str]]:
-    groups = max(1, int(frame.height * FILE_BYTES / max(frame.estimated_size(), 1)) // GROUP_ROWS)
+def _upload(files: Files, folder: str, contents: Iterable[bytes]) -> Iterator[Sequence[str]]:
     keys: list[str] = []
     try:
         with ThreadPoolExecutor(1) as pool:
             storing: Future[None] | None = None
-            for part in frame.iter_slices(groups * GROUP_ROWS):
-                content = _encode(part)
+            for content in contents:
                 if storing:
                     storing.result()
                 # Named as DuckLake names its own, which is how a killed writer's leftover is recognised.

@@ -193,8 +193,21 @@ def prepare_table(connection: DuckDBPyConnection, change: WriteRequest, plan: Wr
         connection.execute(f"DELETE FROM {target}")
         return
     _alter_columns(connection, target, plan)
-    if condition := replaced_rows_condition(change, dict(plan.schema), _STAGED):
-        connection.execute(f"DELETE FROM {target} AS old WHERE {condition}")
+    types = dict(plan.schema)
+    scope = [f"({change.partition.condition(types).sql('duckdb')})"] if change.partition else []
+    if change.mode == "merge":
+        # Unlike EXISTS, a join skips the files and row groups that lie outside the range of the new keys.
+        # Their bounds leave out NaN, so `* 1` keeps a floating-point key from being looked up in them.
+        floats = {fold(name) for name, type_ in types.items() if type_ in ("FLOAT", "DOUBLE")}
+        keys = {f"dataq_key_{at}": name for at, name in enumerate(change.key)}
+        new = ", ".join(f"{quote(name)} AS {alias}" for alias, name in keys.items())
+        same = [f"old.{quote(name)}{' * 1' * (fold(name) in floats)} = new.{a}" for a, name in keys.items()]
+        connection.execute(
+            f"DELETE FROM {target} AS old USING (SELECT {new} FROM {_STAGED}) AS new "
+            f"WHERE {' AND '.join(scope + same)}"
+        )
+    elif scope:
+        connection.execute(f"DELETE FROM {target} WHERE {scope[0]}")
 
 
 def replaced_rows_condition(change: WriteRequest, types: Mapping[str, str], new_rows: str) -> str | None:

@@ -1,15 +1,19 @@
 """Comparing the lake's catalog with its storage."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from dataq_platform.errors import NotFoundError
 from dataq_platform.lake.catalog import Catalog
 from dataq_platform.lake.inventory import KnownFile
 from dataq_platform.lake.names import TableName
 from dataq_platform.storage.files import Files, StoredFile
+
+_T = TypeVar("_T")
+_LARGE_BYTES, _AT_ONCE = 4 << 20, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,17 +46,31 @@ def compare(
     with lake.database.connection() as db:
         rows = db.execute("SELECT * FROM lake_file WHERE key = ANY(%s)", [[file.key for file in known]])
         saved = {row.key: row for row in rows}
-    found = []
-    for file in known:
+
+    def examine(file: KnownFile) -> tuple[Drift | None, str | None]:
         row = saved.get(file.key)
         read = deep or row is None or row.digest is None or row.faulty
-        drift, digest = _examine(files, file, stored.get(file.key), read, row and row.digest)
+        return _examine(files, file, stored.get(file.key), read, row and row.digest)
+
+    found = []
+    for file, (drift, digest) in zip(known, _large_in_parallel(examine, known), strict=True):
+        row = saved.get(file.key)
         if drift or row is None or row.faulty or (digest and row.digest is None):
             _save_state(lake, file, digest, faulty=bool(drift))
         # A table that was rewritten has been repaired, though its damaged file stays in history.
         if drift and (include_reported or file.live or not (row and row.faulty_while_live)):
             found.append(drift)
     return found
+
+
+def _large_in_parallel(examine: Callable[[KnownFile], _T], known: Collection[KnownFile]) -> Iterator[_T]:
+    """Hashing a large file takes long enough to be worth a core of its own."""
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        large = {file: pool.submit(examine, file) for file in known if file.size >= _LARGE_BYTES}
+        yield from (large[file].result() if file in large else examine(file) for file in known)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def any_drifted(lake: Catalog, known: Iterable[KnownFile]) -> bool:

@@ -39,9 +39,9 @@ class ArrowStream:
         self.failure: Exception | None = None
 
     def reader(self) -> pa.RecordBatchReader:
-        return pa.RecordBatchReader.from_batches(self.schema, self._converted())
+        return pa.RecordBatchReader.from_batches(self.schema, self.converted())
 
-    def _converted(self) -> Iterator[pa.RecordBatch]:
+    def converted(self) -> Iterator[pa.RecordBatch]:
         try:
             for batch in self._batches:
                 arrays = [
@@ -60,6 +60,17 @@ def is_table(data: object) -> bool:
         kind.__name__ in _FRAMES for kind in type(data).__mro__
     )
     return isinstance(data, str | Deferred) or (is_frame and name not in ("Series", "ChunkedArray"))
+
+
+def is_polars_frame(data: object) -> bool:
+    polars = sys.modules.get("polars")
+    return polars is not None and isinstance(data, polars.DataFrame)
+
+
+def without_pandas(data: object) -> object:
+    """Return a pandas frame as an Arrow table, and anything else as it is."""
+    pandas = sys.modules.get("pandas")
+    return _from_pandas(data) if pandas and isinstance(data, pandas.DataFrame) else data
 
 
 def types_if_empty(data: Any) -> dict[str, str] | None:
@@ -85,11 +96,9 @@ def small_polars_chunks(data: object) -> AbstractContextManager[object]:
 
 def _arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
     # A library that has not been imported cannot have made the value.
-    polars, pandas = sys.modules.get("polars"), sys.modules.get("pandas")
+    polars, data = sys.modules.get("polars"), without_pandas(data)
     if polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
         return _from_polars(data)
-    if pandas and isinstance(data, pandas.DataFrame):
-        data = _from_pandas(data)
     if isinstance(data, duckdb.DuckDBPyRelation):
         check_names(data.columns)
         for name, type_ in zip(data.columns, data.types, strict=True):

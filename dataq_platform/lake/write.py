@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -10,9 +11,9 @@ from duckdb import DuckDBPyConnection
 from dataq_platform.errors import InputError, UnavailableError, did_you_mean
 from dataq_platform.lake import bulk, history
 from dataq_platform.lake.batch import Batch, staged
-from dataq_platform.lake.change import WriteRequest, apply, open_incoming, plan_change
+from dataq_platform.lake.change import WritePlan, WriteRequest, apply, open_incoming, plan_change
 from dataq_platform.lake.fallback import search_both
-from dataq_platform.lake.frames import Deferred, types_if_empty
+from dataq_platform.lake.frames import Deferred, types_if_empty, without_pandas
 from dataq_platform.lake.lake import Lake
 from dataq_platform.lake.names import Schema, TableName
 from dataq_platform.lake.partition import KEY_COLUMN, Partition
@@ -74,6 +75,7 @@ def write(
             table, mode, (key,) if isinstance(key, str) else tuple(key), partition, allow_schema_change
         )
         _check(change)
+        data = without_pandas(data)
         # Without the lock, concurrent overwrites and merges both commit, and the rows double.
         with lake.database.verifiable_lock(f"lake:{table.key}") as confirm_lock, lake.writer() as connection:
             if repair:
@@ -102,14 +104,7 @@ def write(
                 plan = plan_change(connection, change, incoming, exists=exists)
                 if change.replaces_all_rows and plan.schema == previous and _is_cheap_to_empty(lake, table):
                     plan = replace(plan, keeps_table=True)
-                if write_checks:
-                    with staged(lake, connection, change, plan, before) as batch:
-                        write_checks(batch)
-                        rows = apply(connection, change, replace(plan, rows=batch.sql()))
-                elif (frame := bulk.as_stored(data, change, plan)) is not None:
-                    rows = bulk.add(lake, connection, change, plan, frame)
-                else:
-                    rows = apply(connection, change, plan)
+                rows = _store(lake, connection, change, plan, data, before, write_checks)
             schema = _schema(connection, table)
             _stamp(connection, change, run_id, rows, repair)
             confirm_lock()
@@ -121,6 +116,31 @@ def write(
             total = history.row_count(lake, table) if plan.keeps_rows else rows
     sql = data if isinstance(data, str) else None
     return Written(table, own[0].id if own else before, rows, total, schema, previous, partition, mode, sql)
+
+
+def _store(
+    lake: Lake,
+    connection: DuckDBPyConnection,
+    change: WriteRequest,
+    plan: WritePlan,
+    data: object,
+    base: int,
+    write_checks: Callable[[Batch], None] | None,
+) -> int:
+    """Change the table inside the open transaction, and return how many rows were written."""
+    frame = bulk.as_stored(connection, data, change, plan)
+    if write_checks:
+        with staged(lake, connection, change, plan, base, frame) as batch:
+            write_checks(batch)
+            if frame is None:
+                return apply(connection, change, replace(plan, rows=batch.sql()))
+            # The very files that were checked, so nothing is encoded twice.
+            bulk.add(lake, connection, change, plan, (Path(path).read_bytes() for path in batch.paths))
+    elif frame is None:
+        return apply(connection, change, plan)
+    else:
+        bulk.add(lake, connection, change, plan, bulk.encoded(frame))
+    return frame.height
 
 
 def drop(lake: Lake, table: TableName, *, run_id: str) -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import example, given, settings
@@ -17,6 +18,7 @@ from polars.testing import assert_frame_equal
 
 from dataq_platform.errors import InputError
 from dataq_platform.lake import bulk, history
+from dataq_platform.lake.batch import save_rejected
 from dataq_platform.lake.bulk import without_bounds
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
@@ -180,3 +182,71 @@ def test_adopted_files_are_widened_merged_into_and_compacted(lake):
     with lake.reader() as connection:
         query = f'SELECT count(*), sum("^id.*$"), epoch(max("at")) FROM {T.sql()} WHERE x > 5'
         assert connection.execute(query).fetchall() == [(4, 7, at[0].timestamp())]
+
+
+def test_arrow_and_pandas_frames_are_stored_as_duckdb_would_store_them(project, lake, monkeypatch):
+    columns = {
+        name: pl.Series([None, *values[:2], values[-1]], dtype=type_)
+        for name, (type_, values) in COLUMNS.items()
+    }
+    table = pl.DataFrame(columns).to_arrow()
+    table = table.append_column("^kind.*$", pa.array(["a", None, "b", "a"]).dictionary_encode())
+    table = table.append_column("paris", pa.array([0, 1000, None, 2000], pa.timestamp("ns", "Europe/Paris")))
+    seconds, day = (pa.table({"at": pa.array([0] * 3, each)}) for each in (pa.timestamp("s"), pa.date64()))
+    frames = [table, table.to_pandas().set_index("i8"), seconds, day]
+    for at, frame in enumerate(frames):
+        fast, slow = TableName("main", f"fast{at}"), TableName("main", f"slow{at}")
+        schema = write(lake, fast, frame, run_id="run").schema
+        with monkeypatch.context() as patch:
+            patch.setattr(bulk, "LEAST_ROWS", 100)
+            assert write(lake, slow, frame, run_id="run").schema == schema
+        assert_frame_equal(read(lake, fast), read(lake, slow))
+    assert adopted(project) == 2
+    with pytest.raises(InputError, match="finer than a microsecond"):
+        write(lake, T, pa.table({"at": pa.array([1] * 3, pa.timestamp("ns", "UTC"))}), run_id="run")
+
+
+def test_an_audited_frame_is_checked_whole_and_encoded_once(project, lake, monkeypatch):
+    def check(batch):
+        with lake.reader() as connection:
+            seen.append(
+                connection.execute(f"SELECT list(id ORDER BY id) FROM {batch.table_sql()}").fetchone()[0]
+            )
+        assert set(Path(lake.base_path).glob("curated/*/*")) == stored
+        if 0 in seen[-1]:
+            kept.append(save_rejected(lake, batch))
+            raise InputError("no")
+
+    monkeypatch.setattr(bulk, "FILE_BYTES", 1)
+    seen, kept, stored = [], [], set()
+    options = {"mode": "merge", "key": ["id"], "run_id": "run", "write_checks": check}
+    for ids in ([3, 1, 2], [5, 4, 3]):
+        write(lake, T, pl.DataFrame({"id": ids}), **options)
+        stored = set(Path(lake.base_path).glob("curated/*/*"))
+    with pytest.raises(InputError):
+        write(lake, T, pl.DataFrame({"id": [7, 6, 0]}), **options)
+    assert seen == [[1, 2, 3], [1, 2, 3, 4, 5], list(range(8))]
+    assert read(lake, T)["id"].to_list() == [1, 2, 5, 4, 3] and adopted(project) == 4
+    assert pl.read_parquet(kept[0].path)["id"].to_list() == [7, 6, 0]
+
+
+@pytest.mark.parametrize("least_rows", [1, 100])
+def test_a_merge_finds_keys_of_every_type(lake, monkeypatch, least_rows):
+    monkeypatch.setattr(bulk, "LEAST_ROWS", least_rows)
+    columns = {
+        name: pl.Series([*values[:2], values[-1]], dtype=type_) for name, (type_, values) in COLUMNS.items()
+    }
+    frame = pl.DataFrame(columns)
+    write(lake, T, frame, run_id="run")
+    for rows in (frame[0], frame[2], frame):  # The first has NaN.
+        assert write(lake, T, rows, mode="merge", key=frame.columns, run_id="run").total_rows == 3
+
+
+def test_a_merge_opens_no_file_outside_the_range_of_its_keys(lake):
+    for start in (0, 10):
+        write(lake, T, pl.DataFrame({"id": range(start, start + 10)}), mode="append", run_id="run")
+    Path(history.data_files(lake, T)[0].path).unlink()
+    assert (
+        write(lake, T, pl.DataFrame({"id": [19, 20]}), mode="merge", key=["id"], run_id="run").total_rows
+        == 21
+    )
