@@ -43,6 +43,7 @@ def build_alert(
         "incident": lead.to_json()
         | {"evidence": lead.evidence and _for_alert(lead.evidence, include_values)},
         "related": [incident.to_json() | {"evidence": None} for incident in related[:MAX_RELATED]],
+        "related_count": len(related),
     }
 
 
@@ -123,7 +124,7 @@ def to_message(alert: Alert) -> Message:
         f"{i['check']} on {i['asset']['name']} ({'passing' if i['recovered'] else i['severity']})"
         for i in related[:_LISTED]
     ]
-    lines += [f"and {len(related) - _LISTED} more"] if related[_LISTED:] else []
+    lines += [f"and {alert.get('related_count', len(related)) - _LISTED:,} more"] if related[_LISTED:] else []
     reached = [] if ended else card.get("blast_radius", [])
     downstream = [
         f"{a['name']} (owner: {a['owner'] or 'nobody'}{'; possibly affected' if a.get('possible') else ''})"

@@ -1,23 +1,25 @@
 """The outbox: one row for each alert and channel, kept until it is sent, and deleted long after."""
 
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from dataq_platform.alerts import threads
 from dataq_platform.alerts.alert import ENDINGS, Alert, build_alert
 from dataq_platform.alerts.grouping import Notice, Notified, NotifiedByChannel, Planned, plan, route
 from dataq_platform.alerts.links import Links, load_links
-from dataq_platform.alerts.notices import Awaited, add_reminders, is_flapping, take_ready
+from dataq_platform.alerts.notices import Awaited, Holds, add_reminders, find_holds, is_flapping, take_ready
 from dataq_platform.config.project import Config
 from dataq_platform.incidents.causes import root_of
 from dataq_platform.incidents.changes import DELIVERY_IS_RELEASED
 from dataq_platform.incidents.incident import Incident
+from dataq_platform.incidents.linking import ALERTS_LOCK
 from dataq_platform.incidents.store import load_groups, load_incidents
 from dataq_platform.results.history import load_result
 from dataq_platform.results.result import Status
 from dataq_platform.state.bulk import as_json, delete_old_rows
 from dataq_platform.state.database import Database, StateDb, scalar
+from dataq_platform.state.locks import lock_names
 from dataq_platform.state.pages import Page, page_of, read_cursor
 from dataq_platform.telemetry.gauges import Gauge, read_gauge
 
@@ -44,10 +46,22 @@ _DROP_OVERTAKEN = """DELETE FROM delivery d USING delivery later
         AND (later.incident_id = d.incident_id OR later.thread = d.thread)"""
 
 
-def fill(db: StateDb, config: Config, awaited: Awaited = ()) -> None:
-    """Group the notices that are ready into deliveries, inside `Database.write()`."""
-    add_reminders(db, config.alerts)
-    notices = take_ready(db, config.alerts, awaited)
+def fill(database: Database, config: Config, awaited: Awaited = ()) -> None:
+    """Group the notices that are ready into deliveries."""
+    if config.alerts.remind_after:
+        with database.write() as db:
+            lock_names(db, [ALERTS_LOCK])
+            add_reminders(db, config.alerts)
+    with database.connection() as db:
+        holds = find_holds(db, awaited)
+        due = holds.last_notice or threads.any_thread_behind(db)
+    if due:
+        database.commit(lambda db: _fill(db, config, holds))
+
+
+def _fill(db: StateDb, config: Config, holds: Holds) -> None:
+    lock_names(db, [ALERTS_LOCK])
+    notices = take_ready(db, config.alerts, holds)
     alerts = _plan(db, config, notices) if notices and config.channels else []
     links = cache(lambda: load_links(db, config))  # Most calls queue nothing.
     for planned in alerts:
@@ -63,6 +77,7 @@ def fill(db: StateDb, config: Config, awaited: Awaited = ()) -> None:
 
 def add_by_hand(db: StateDb, config: Config, incident: Incident, channel: str) -> bool:
     """Queue the first alert of an incident's fault for a channel, or return False if that has a ticket open for it."""
+    lock_names(db, [ALERTS_LOCK])
     members = load_groups(db, [incident.id])
     if threads.has_open_ticket(db, members, channel):
         return False
@@ -83,11 +98,12 @@ def _plan(db: StateDb, config: Config, notices: list[Notice]) -> list[Planned]:
         if r.channel in config.channels
     }
     states = threads.thread_states(db, incidents)
+    routes = cache(partial(route, config))
 
     def channels_of(incident: Incident) -> list[str]:
         """A ticket that was opened by hand is kept up to date too."""
         root = incident.caused_by or incident.same_change_as or incident.id
-        routed = route(config, incident.owner, incident.suite, incident.severity)
+        routed = routes(incident.owner, incident.suite, incident.severity)
         return routed + [
             name
             for name, channel in config.channels.items()
@@ -113,10 +129,11 @@ def _queue(db: StateDb, config: Config, links: Links, planned: Planned, thread: 
 
 
 def _save_notified(db: StateDb, notified: NotifiedByChannel) -> None:
-    db.cursor().executemany(
-        """INSERT INTO told VALUES (%s, %s, %s, %s) ON CONFLICT (incident_id, channel)
+    db.execute(
+        """INSERT INTO told SELECT (t ->> 0)::bigint, t ->> 1, t ->> 2, (t ->> 3)::boolean
+           FROM json_array_elements(%s::json) t ON CONFLICT (incident_id, channel)
            DO UPDATE SET severity = excluded.severity, led = excluded.led, at = now()""",
-        [(*key, sent.severity.value, sent.led) for key, sent in notified.items()],
+        [as_json([(*key, sent.severity.value, sent.led) for key, sent in notified.items()])],
     )
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from dataq_platform.catalog.locks import lock_stored
 from dataq_platform.catalog.naming import engine_case
 from dataq_platform.state.database import StateDb
 
@@ -70,6 +71,7 @@ def regroup(db: StateDb, ids: Collection[int]) -> dict[int, int]:
     """Recompute the groups that these spellings belong to, and return the group of each member."""
     if not ids:
         return {}
+    lock_stored(db, ids)  # With them it locks all that they are joined to now.
     rows = db.execute(
         """WITH RECURSIVE near(id) AS (
                SELECT unnest(%s::bigint[])
@@ -125,18 +127,27 @@ ON CONFLICT (id) DO UPDATE SET ({_SHOWN}) = (excluded.{_SHOWN.replace(", ", ", e
 def roll_up(db: StateDb, group_ids: Collection[int]) -> None:
     """Recompute these groups' rows. The owner is the admin's, else the source's, else the suite's."""
     if group_ids:
+        lock_stored(db, group_ids)
         db.execute(_ROLL_UP, [list(group_ids)])
 
 
 def add_aliases(db: StateDb, pairs: Iterable[tuple[int, int]], origin: str) -> None:
     """Join spellings, given by their row ids, unless a user has removed that alias before."""
     ordered = sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]})
-    if ordered:
+    if not ordered:
+        return
+    new = db.execute(
+        """SELECT a, b FROM unnest(%s::bigint[], %s::bigint[]) pair(a, b)
+           WHERE NOT EXISTS (SELECT FROM alias WHERE (a, b, origin) = (pair.a, pair.b, %s))""",
+        [[a for a, _ in ordered], [b for _, b in ordered], origin],
+    ).fetchall()
+    if new:
+        lock_stored(db, (end for pair in new for end in pair))
         added = db.execute(
             """INSERT INTO alias SELECT *, %s FROM unnest(%s::bigint[], %s::bigint[]) pair(a, b)
                WHERE NOT EXISTS (SELECT FROM refused_alias r WHERE (r.a, r.b) = (pair.a, pair.b))
                ON CONFLICT DO NOTHING RETURNING a""",
-            [origin, [a for a, _ in ordered], [b for _, b in ordered]],
+            [origin, [a for a, _ in new], [b for _, b in new]],
         )
         regroup(db, [row.a for row in added])
 
@@ -149,6 +160,7 @@ _BETWEEN = """
 
 def remove_alias(db: StateDb, a: int, b: int) -> bool:
     """Remove the aliases between two names, in any spelling. Return whether there was one."""
+    lock_stored(db, [a, b])
     removed = db.execute(
         f"DELETE FROM alias WHERE (a, b) IN ({_BETWEEN}) RETURNING a, b, origin", [a, b]
     ).fetchall()
@@ -165,6 +177,8 @@ def allow_alias(db: StateDb, a: int, b: int) -> None:
 
 def take_regrouped(db: StateDb) -> list[int]:
     """Return the groups that gained or lost a spelling since the last call."""
-    return [
-        row.id for row in db.execute("UPDATE asset_group SET regrouped = false WHERE regrouped RETURNING id")
-    ]
+    if not (groups := [row.id for row in db.execute("SELECT id FROM asset_group WHERE regrouped")]):
+        return []
+    lock_stored(db, groups)
+    query = "UPDATE asset_group SET regrouped = false WHERE regrouped AND id = ANY(%s::bigint[]) RETURNING id"
+    return [row.id for row in db.execute(query, [groups])]

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from dataq_platform.catalog.groups import add_aliases, regroup
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.locks import lock_stored
 from dataq_platform.catalog.naming import has_storage_kind
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.bulk import as_json
 from dataq_platform.state.database import StateDb, scalar
+from dataq_platform.state.locks import lock_names
 
 ORIGIN = "dagster:table-metadata"
 _BOOKMARK = "table_claims"
@@ -105,6 +107,9 @@ def join_due(db: StateDb) -> bool:
 
 def update_aliases(db: StateDb) -> bool:
     """Add the aliases that claims support and remove the rest. Return whether any was added."""
+    lock_names(db, [ORIGIN])
+    # Noted first: what another transaction adds meanwhile must make this due again.
+    write_bookmark(db, _BOOKMARK, _fingerprint(db))
     wanted = set()
     for row in db.execute(_CANDIDATES).fetchall():
         by_id = [MatchingTable(*table) for table in row.by_id or ()]
@@ -113,12 +118,12 @@ def update_aliases(db: StateDb) -> bool:
             wanted.add((min(row.asset_id, table.id), max(row.asset_id, table.id)))
     existing = {(row.a, row.b) for row in db.execute("SELECT a, b FROM alias WHERE origin = %s", [ORIGIN])}
     stale = existing - wanted
+    lock_stored(db, (end for pair in existing ^ wanted for end in pair))
     db.cursor().executemany(
         "DELETE FROM alias WHERE a = %s AND b = %s AND origin = %s", [(*pair, ORIGIN) for pair in stale]
     )
     regroup(db, [end for pair in stale for end in pair])
     add_aliases(db, wanted - existing, ORIGIN)
-    write_bookmark(db, _BOOKMARK, _fingerprint(db))
     return bool(wanted - existing)
 
 
@@ -138,8 +143,10 @@ def claimed_dbt_sources(db: StateDb, assets: set[AssetId]) -> dict[AssetId, list
 def _fingerprint(db: StateDb) -> str | None:
     fingerprint: str | None = scalar(
         db,
-        """SELECT concat_ws(' ', (SELECT max(id) FROM asset), (SELECT count(*) FROM alias),
+        """SELECT concat_ws(' ', (SELECT count(*) || ' ' || max(id) FROM asset),
+               (SELECT count(*) FROM alias WHERE origin <> %s),
                (SELECT count(*) || ' ' || sum(asset_id) FROM dbt_node))
            WHERE EXISTS (SELECT FROM table_claim)""",
+        [ORIGIN],
     )
     return fingerprint

@@ -13,7 +13,7 @@ from dataq_platform.incidents.store import effects_of, first_evidence, list_inci
 from dataq_platform.project import Project
 from dataq_platform.response import act, tickets
 from dataq_platform.response.deliver import alert, deliver
-from dataq_platform.response.evidence.cards import explain_incidents
+from dataq_platform.response.evidence.cards import explain_one
 from dataq_platform.response.views.incident import MOST_ROWS, as_csv, assignee_warning
 from dataq_platform.times import iso
 
@@ -53,7 +53,7 @@ def show(
     Example: dataq incidents show 3
     """
     project = Project()
-    explain_incidents(project, wait=False)
+    explain_one(project, incident_id)
     with project.database.connection() as db:
         incident, entries = load_incident(db, incident_id), timeline(db, incident_id)
         card = first_evidence(db, incident_id) if first else incident.evidence
@@ -246,7 +246,7 @@ def ticket(
     Example: dataq incidents ticket 3 --channel jira
     """
     project = Project()
-    explain_incidents(project, wait=False)
+    explain_one(project, incident_id)
     with audited(project, "incident.ticket", incident=incident_id, channel=channel):
         channel = tickets.request_ticket(project, incident_id, actor(), channel)
     deliver(project)

@@ -10,6 +10,7 @@ from dataq_platform.catalog.asset import Asset, StoredAsset, normalize_owner
 from dataq_platform.catalog.browse import facet_values
 from dataq_platform.catalog.groups import allow_alias, remove_alias
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.locks import lock_stored
 from dataq_platform.catalog.lookup import find, find_identity, identity_of, load_asset, load_assets, spellings
 from dataq_platform.catalog.naming import from_uri, match_key, stored_form
 from dataq_platform.catalog.registry import set_by_admin
@@ -157,6 +158,7 @@ def override_asset(
     `seen` has the `fingerprint` of each field as the person saw it. A change made since then is not overwritten.
     """
     with project.database.write() as db:
+        lock_stored(db, [load_asset(db, asset_id).id])
         asset = load_asset(db, asset_id)
         for field, new in (("owner", owner), ("description", description)):
             present = getattr(asset, field)

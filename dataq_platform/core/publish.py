@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.registry import register
 from dataq_platform.core.monitors import monitor_write
-from dataq_platform.core.record import record
+from dataq_platform.core.record import record, record_now
 from dataq_platform.core.verify_lake import verify_write
 from dataq_platform.core.write_checks import WriteChecks, gating_suites
 from dataq_platform.incidents.system import system_result
@@ -17,7 +18,7 @@ from dataq_platform.lake.partition import Partition
 from dataq_platform.lake.read import columns
 from dataq_platform.lake.write import ManualWrite, Written, write
 from dataq_platform.project import Project
-from dataq_platform.results.result import Status
+from dataq_platform.results.result import Result, Status
 from dataq_platform.results.standing import failing_monitors
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.database import StateDb
@@ -59,9 +60,7 @@ def publish(
             retried=retried,
         )
     results = [] if written.table.schema == OWN_SCHEMA else monitor_write(project, written, run_id=run_id)
-    with project.database.write() as db:
-        _register(db, project, written)
-        record(db, project.config, [*checks.passed(db, written), *results])
+    project.database.commit(lambda db: _record(db, project, written, [*checks.passed(db, written), *results]))
     verify_write(project, written)
     return written
 
@@ -78,9 +77,7 @@ def follow_external_writes(project: Project) -> None:
             rows, schema = history.row_count(lake, table), columns(lake, table)
             written = Written(table, last.id, rows, rows, schema, None, None, "replace", None)
             results = monitor_write(project, written, run_id=f"snapshot-{last.id}")
-            with project.database.write() as db:
-                _register(db, project, written)
-                record(db, project.config, results)
+            project.database.commit(partial(_record, project=project, written=written, results=results))
     if newest > seen:
         with project.database.connection() as db:
             write_bookmark(db, _EXTERNAL_WRITES, newest)
@@ -112,8 +109,7 @@ def report_unwritten(
     with project.database.connection() as db:
         failing = failing_monitors(db, project.lake.asset(table))
     if news := [r for r in results if r.status.is_failure or (_UNWRITTEN, r.partition) in failing]:
-        with project.database.write() as db:
-            record(db, project.config, news)
+        record_now(project, news)
 
 
 def republish(
@@ -131,11 +127,11 @@ def republish(
         allow_schema_change=change.allow_schema_change,
         repair=repair,
     )
-    with project.database.write() as db:
-        _register(db, project, written)
+    project.database.commit(lambda db: _record(db, project, written, []))
     verify_write(project, written)
     return written
 
 
-def _register(db: StateDb, project: Project, written: Written) -> None:
+def _record(db: StateDb, project: Project, written: Written, results: list[Result]) -> None:
     register(db, [Description(project.lake.asset(written.table), kind="table", columns=written.schema)])
+    record(db, project.config, results)

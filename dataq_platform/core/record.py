@@ -7,6 +7,7 @@ from typing import Any
 from dataq_platform.access.rules import Need, User, allows, require
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.locks import lock_assets
 from dataq_platform.catalog.naming import match_key
 from dataq_platform.catalog.registry import register
 from dataq_platform.config.project import Config
@@ -58,7 +59,13 @@ def record(db: StateDb, config: Config, results: Sequence[Result], *, alert: boo
     return fresh
 
 
+def record_now(project: Project, results: Sequence[Result]) -> list[Result]:
+    """`record()` in a transaction of its own."""
+    return project.database.commit(lambda db: record(db, project.config, results))
+
+
 def _record(db: StateDb, config: Config, results: Sequence[Result], alert: bool) -> list[Result]:
+    lock_assets(db, (result.asset for result in results))
     fresh = [_safe(result) for result in only_new(db, results)]
     if not fresh:
         return []
@@ -134,11 +141,15 @@ def set_aside(db: StateDb, config: Config, problems: Sequence[str], *, alert: bo
 
 def post_results(project: Project, user: User, results: Sequence[Result]) -> int:
     """Record the results that a user sent, all or none, and return how many were new."""
-    with project.database.write() as db:
+
+    def post(db: StateDb) -> int:
+        lock_assets(db, (result.asset for result in results))
         require_own(db, user, results)
         if problem := reused_id(db, results):
             raise ConflictError(f"{problem} Nothing was recorded.")
         return len(record(db, project.config, results))
+
+    return project.database.commit(post)
 
 
 def require_own(db: StateDb, user: User, results: Sequence[Result]) -> None:
@@ -161,6 +172,6 @@ def require_own(db: StateDb, user: User, results: Sequence[Result]) -> None:
 
 def add_results(project: Project, results: Sequence[Result]) -> tuple[int, str | None]:
     """Return how many were new, and a message if one was skipped because another check has used its id."""
-    with project.database.write() as db:
-        recorded = len(record(db, project.config, results))
+    recorded = len(record_now(project, results))
+    with project.database.connection() as db:
         return recorded, reused_id(db, results) if recorded < len(results) else None

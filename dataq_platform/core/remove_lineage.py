@@ -1,6 +1,7 @@
 """Removing what no source will ever take back: a retired job's edges, and an asset that was a typing mistake."""
 
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.locks import lock_stored
 from dataq_platform.catalog.lookup import find, load_asset, spellings
 from dataq_platform.core.edit_lineage import MANUAL
 from dataq_platform.core.reconcile import reconcile
@@ -9,9 +10,10 @@ from dataq_platform.errors import ConflictError, InputError, NotFoundError, did_
 from dataq_platform.incidents.store import assets_with_incidents
 from dataq_platform.incidents.system import JOB
 from dataq_platform.lineage.edge import EdgeReport
-from dataq_platform.lineage.store import close_job, known_jobs, scopes_touching
+from dataq_platform.lineage.store import close_job, known_jobs, scope_lock, scopes_touching
 from dataq_platform.project import Project
 from dataq_platform.results.standing import checked_groups, live_checks
+from dataq_platform.state.locks import lock_names
 
 
 def retire_job(project: Project, name: str) -> int:
@@ -27,6 +29,7 @@ def retire_job(project: Project, name: str) -> int:
         if len(matches) > 1:
             raise InputError(f'Several jobs are named "{name}". Give one of: {", ".join(matches[:10])}.')
         scopes = [scope for scope in known if scope[1] == matches[0]]
+        lock_names(db, (scope_lock(*scope) for scope in scopes))
         for scope in scopes:
             close_job(db, *scope)
         retire_checks(db, [check for check in failing if check.name == JOB + matches[0]])
@@ -37,6 +40,7 @@ def forget_asset(project: Project, name: str) -> AssetId:
     """Delete an external asset with its manual edges."""
     with project.database.write() as db:
         stored = find(db, name, whole=True)
+        lock_stored(db, [stored.id])
         asset, scopes = load_asset(db, stored.group_id), scopes_touching(db, stored.id)
         origins = sorted({origin for origin, _ in scopes} - {MANUAL})
         reasons = {

@@ -8,6 +8,7 @@ from datetime import datetime
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.groups import roll_up
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.locks import lock_stored
 from dataq_platform.catalog.lookup import find_identity, load_assets
 from dataq_platform.catalog.registry import register
 from dataq_platform.core.suites import suite_asset
@@ -75,6 +76,7 @@ def retire_missing(
 
 
 def retire_checks(db: StateDb, gone: Collection[LiveCheck]) -> None:
+    lock_stored(db, (check.asset_id for check in gone))
     for check in gone:
         names = [check.name, ERRORS + check.name]
         for name in names:
@@ -122,6 +124,7 @@ def forget_orphan_assets(db: StateDb, targets: Iterable[AssetId], *, before: dat
     """
     current = {stored.id for target in set(targets) if (stored := find_identity(db, target))}
     former = set(read_bookmark(db, _TARGETS) or ())
+    lock_stored(db, former - current)
     unseen = db.execute(_UNSEEN, {"ids": list(former - current), "before": before}).fetchall()
     with_incidents = assets_with_incidents(db, [row.id for row in unseen])
     if kept := [row.id for row in unseen if row.id in with_incidents and not row.in_use]:

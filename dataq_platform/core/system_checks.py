@@ -27,7 +27,6 @@ def _report(project: Project, asset: AssetId, check: str, problem: str | None) -
     record_problems(project, [system_result(asset, check, problem)])
 
 
-def record_problems(project: Project, results: Sequence[Result]) -> None:
+def record_problems(project: Project, results: Sequence[Result], *, alert: bool = True) -> None:
     """Record the failures, and the passes that end one."""
-    with project.database.write() as db:
-        record(db, project.config, worth_recording(db, results))
+    project.database.commit(lambda db: record(db, project.config, worth_recording(db, results), alert=alert))

@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import Any
 
 from dataq_platform.catalog.identity import AssetId
-from dataq_platform.core.record import record
+from dataq_platform.core.system_checks import record_problems
 from dataq_platform.errors import UnavailableError
 from dataq_platform.incidents.store import assets_with_unresolved
-from dataq_platform.incidents.system import system_result, worth_recording
+from dataq_platform.incidents.system import system_result
 from dataq_platform.lake.drift import Drift, compare, stat_files
 from dataq_platform.lake.inventory import (
     files_of_write,
@@ -97,9 +97,9 @@ def report_drift(project: Project, drift: Sequence[Drift], at: datetime, *, whol
     by_asset = defaultdict(list)
     for found in drift:
         by_asset[project.lake.asset(found.table) if found.table else storage_asset(project)].append(found)
-    with project.database.write() as db:
+    with project.database.connection() as db:
         assets = dict.fromkeys([*by_asset, *(assets_with_unresolved(db, DRIFT) if whole else ())])
-        record(db, project.config, worth_recording(db, [_result(a, by_asset[a], at) for a in assets]))
+    record_problems(project, [_result(asset, by_asset[asset], at) for asset in assets])
 
 
 def _result(asset: AssetId, drift: Sequence[Drift], at: datetime) -> Result:

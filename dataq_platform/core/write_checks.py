@@ -91,12 +91,16 @@ class WriteChecks:
             list(dict.fromkeys(r.check for r in blocking)),
         )
         kept, is_new = save_rejected(lake, batch), history.find_table(lake, table) is None
-        with self.project.database.write() as db:
+
+        def store(db: StateDb) -> tuple[int, list[Result]]:
             number = rejected.store(db, kept, self.run_id, checks)
             results = [_of_rejected(result, number) for result in self._results]
             for asset in {result.asset for result in results}:
                 forget_version(db, asset, batch.name, baselines_too=is_new)
             record(db, self.project.config, results)
+            return number, results
+
+        number, results = self.project.database.commit(store)
         self.project.audit(
             "lake.reject", "dataq", table=str(table), batch=number, run_id=self.run_id, checks=checks
         )

@@ -12,6 +12,7 @@ import dagster as dg
 from dataq_platform.errors import UnavailableError
 from dataq_platform.operations.dagster_links import INCIDENT_MESSAGE
 from dataq_platform.sources.dagster.sqlite_index import index_evaluations
+from dataq_platform.state.database import Database
 
 if TYPE_CHECKING:
     from dagster._core.definitions.partitions.context import (
@@ -121,7 +122,7 @@ def is_dagster_plus(instance: dg.DagsterInstance) -> bool:
     return any(each.__module__.startswith("dagster_cloud.") for each in type(instance).__mro__)
 
 
-def instance_id(instance: dg.DagsterInstance) -> str:
+def instance_id(instance: dg.DagsterInstance, database: Database) -> str:
     """Return what keeps apart the event ids of different instances: a random id that is stored in each.
 
     Dagster+ lets a code location store no such value, but there a deployment's address never changes its meaning.
@@ -132,7 +133,9 @@ def instance_id(instance: dg.DagsterInstance) -> str:
     storage, key = instance.daemon_cursor_storage, "dataq/instance"
     read = _member(storage, "get_cursor_values")
     if not read({key}).get(key):
-        _member(storage, "set_cursor_values")({key: uuid.uuid4().hex})
+        with database.lock("dagster:id"):  # Two processes must agree on a new instance's id.
+            if not read({key}).get(key):
+                _member(storage, "set_cursor_values")({key: uuid.uuid4().hex})
     return str(read({key})[key])
 
 

@@ -26,10 +26,11 @@ from dataq_platform.defs.sync.failures import (
 )
 from dataq_platform.defs.sync.stalls import watch_dagster
 from dataq_platform.errors import InputError
+from dataq_platform.incidents.linking import link_causes
 from dataq_platform.operations.schedules import watch_tables
 from dataq_platform.project import Project
 from dataq_platform.response.deliver import alert, deliver
-from dataq_platform.response.evidence.cards import explain_incidents
+from dataq_platform.response.evidence.cards import build_awaited_cards, build_other_cards
 from dataq_platform.results.history import dbt_runs_since, last_sequence_number
 from dataq_platform.sources.openlineage.emit.send import finish_sending
 from dataq_platform.times import now
@@ -68,8 +69,10 @@ def run(
                 for result in _execute(project, repository, instance, planned, outcome, on_start):
                     _add_to_outcome(result, planned, later, graph, outcome)
                     catch_up(stream, graph, sweep=False)
-                    explain_incidents(project)
+                    link_causes(project.database)
+                    build_awaited_cards(project)
                     deliver(project, seconds=_CHANNEL_SECONDS)
+                    build_other_cards(project)
             catch_up(stream, graph)
             watch_tables(project, now())
             watch_dagster(project, stream, now())

@@ -1,13 +1,14 @@
 """Changes to an incident that no result causes. Call these inside `Database.write()`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
+from dataq_platform.catalog.locks import lock_stored
 from dataq_platform.errors import ConflictError
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import load_incident
 from dataq_platform.results.standing import still_failing_partitions
-from dataq_platform.state.bulk import storable
+from dataq_platform.state.bulk import copy_rows, storable
 from dataq_platform.state.database import StateDb, scalar
 from dataq_platform.times import iso
 
@@ -15,7 +16,15 @@ SYSTEM = "dataq"
 """The actor of what DataQ does by itself."""
 
 
+def lock_incidents(db: StateDb, ids: Collection[int]) -> None:
+    """Lock the assets of incidents, so that no result changes them meanwhile."""
+    wanted = [id_ for id_ in ids if 0 < id_ < 2**63]
+    rows = db.execute("SELECT asset_id FROM incident WHERE id = ANY(%s::bigint[])", [wanted]).fetchall()
+    lock_stored(db, (row.asset_id for row in rows))
+
+
 def unresolved(db: StateDb, incident_id: int) -> Incident:
+    lock_incidents(db, [incident_id])
     incident = load_incident(db, incident_id)
     if incident.status == "resolved":
         raise ConflictError(f"Incident {incident_id} is already resolved. A new failure opens a new one.")
@@ -27,6 +36,13 @@ def log(db: StateDb, incident_id: int, actor: str, event: str, text: str | None 
         "INSERT INTO timeline (incident_id, actor, event, text) VALUES (%s, %s, %s, %s)",
         [incident_id, actor, event, text and storable(text)],
     )
+
+
+def log_all(db: StateDb, event: str, texts: Mapping[int, str]) -> None:
+    """Log one event of DataQ's own on many incidents, each with its text."""
+    if texts:
+        entries = ((incident, SYSTEM, event, text) for incident, text in texts.items())
+        copy_rows(db, "timeline (incident_id, actor, event, text)", entries)
 
 
 def notify(db: StateDb, incident_id: int, event: str) -> None:
@@ -77,6 +93,7 @@ def why_not_reopen(db: StateDb, incident: Incident) -> str | None:
 
 def reopen(db: StateDb, incident_id: int, actor: str, note: str | None = None) -> None:
     """Take back a resolution. If the check has passed meanwhile, the incident is recovered and sends no alert."""
+    lock_incidents(db, [incident_id])
     incident = load_incident(db, incident_id)
     if reason := why_not_reopen(db, incident):
         raise ConflictError(f"Incident {incident_id} cannot be reopened. {reason}")
@@ -109,7 +126,7 @@ def snooze(db: StateDb, incident_id: int, actor: str, until: datetime) -> None:
 
 def recheck_causes(db: StateDb) -> None:
     """Have the causes of unresolved incidents worked out again, because the lineage graph has changed."""
-    db.execute("UPDATE incident SET cause_due = true WHERE status <> 'resolved' AND NOT cause_due")
+    db.execute("INSERT INTO relink DEFAULT VALUES")
 
 
 def rebuild_cards(db: StateDb, group_ids: Collection[int] | None = None) -> None:

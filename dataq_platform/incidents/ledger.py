@@ -11,10 +11,12 @@ from dataq_platform.incidents.lifecycle import Step, Unresolved, next_step
 from dataq_platform.results.result import Result, Status
 from dataq_platform.results.standing import CheckKey, Standing
 from dataq_platform.state.bulk import as_json, copy_rows
-from dataq_platform.state.database import StateDb, scalar
+from dataq_platform.state.database import StateDb
 from dataq_platform.times import in_utc
 
 _KEPT_ONSETS = 30
+_UNNUMBERED = 2**62
+"""A new incident has an id above this until it is saved."""
 _JUMP = 2.0
 """A metric that grows by this factor counts as a new onset, even at the same severity."""
 
@@ -46,8 +48,7 @@ class _Draft:
 class Ledger:
     def __init__(self, db: StateDb, keys: Collection[CheckKey]) -> None:
         self._db = db
-        # People type these ids, so they are consecutive. `Database.write()` keeps two writers from taking the same one.
-        self._last_id: int = scalar(db, "SELECT coalesce(max(id), 0) FROM incident")
+        self._last_id = _UNNUMBERED
         self._unresolved: dict[CheckKey, _Draft] = {}
         self._previous: dict[CheckKey, int] = {}
         self._changed: dict[int, _Draft] = {}
@@ -134,10 +135,24 @@ class Ledger:
             draft.last_seen_at, draft.newest, draft.suite = result.at, result, result.suite
             draft.just_lasted = result.change == "lasting"
 
+    def _number_new_incidents(self) -> None:
+        """People type these ids, so they are taken last, when a rollback that would leave a gap is unlikely."""
+        if not (count := self._last_id - _UNNUMBERED):
+            return
+        rows = self._db.execute(
+            "SELECT nextval('incident_id') FROM generate_series(1, %s) ORDER BY 1", [count]
+        )
+        ids = {number: row[0] for number, row in enumerate(rows, _UNNUMBERED + 1)}
+        for draft in self._changed.values():
+            draft.id = ids.get(draft.id, draft.id)
+            draft.reopens = draft.reopens and ids.get(draft.reopens, draft.reopens)
+        self._events = [(ids.get(id_, id_), event, text) for id_, event, text in self._events]
+
     def save(self, *, alert: bool) -> None:
         """Write the incidents, their timelines and, unless `alert` is off, their notices."""
         if not self._changed:
             return
+        self._number_new_incidents()
         self._db.execute(_SAVE, [as_json([_row(draft) for _, draft in sorted(self._changed.items())])])
         self._db.execute(
             _SHOW_A_FAILING_PARTITION, [[d.id for d in self._changed.values() if d.shrank and d.partitions]]

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
-from dataq_platform.incidents.changes import SYSTEM, log
+from dataq_platform.incidents.changes import log_all
 from dataq_platform.incidents.incident import Incident, Onset
 from dataq_platform.incidents.store import select_incidents
 from dataq_platform.incidents.system import MATERIALIZATION, RUN_DIED
-from dataq_platform.results.history import load_result
+from dataq_platform.results.history import load_results
 from dataq_platform.results.result import Result
 from dataq_platform.results.standing import SCHEMA
 from dataq_platform.state.database import StateDb
@@ -42,19 +42,22 @@ def change_of(result: Result) -> tuple[object, ...] | None:
 
 def leaders(sightings: Iterable[Sighting]) -> dict[int, int]:
     """Return, for each incident that repeats a change, the first incident of that change."""
-    waves: dict[tuple[object, ...], list[list[Incident]]] = defaultdict(list)
+    waves: dict[tuple[object, ...], list[tuple[Incident, dict[int, int]]]] = defaultdict(list)
     for incident, change in sorted(sightings, key=lambda each: (each.incident.began.at, each.incident.id)):
-        wave = next((wave for wave in waves[change] if _together(wave[0].began, incident.began)), None)
+        wave = next(
+            (by_asset for first, by_asset in waves[change] if _together(first.began, incident.began)), None
+        )
         if wave is None:
-            waves[change].append([incident])
-        elif all(other.group_id != incident.group_id for other in wave):
-            wave.append(incident)
+            waves[change].append((incident, {incident.group_id: incident.id}))
+        else:
+            wave.setdefault(incident.group_id, incident.id)
     return {
-        other.id: first.id
+        other: first.id
         for of_change in waves.values()
-        for first, *others in of_change
-        if first.check in (SCHEMA, MATERIALIZATION) or len(others) + 1 >= _MANY
-        for other in others
+        for first, by_asset in of_change
+        if first.check in (SCHEMA, MATERIALIZATION) or len(by_asset) >= _MANY
+        for other in by_asset.values()
+        if other != first.id
     }
 
 
@@ -77,12 +80,14 @@ def link_same_changes(db: StateDb, changed: Collection[Incident]) -> None:
         [list({i.check for i in changed}), min(i.began.at for i in changed) - _LONGEST_RUN],
         cards=False,
     )
-    results = ((incident, load_result(db, *incident.result_key)) for incident in near)
-    first = leaders(
-        Sighting(incident, change) for incident, result in results if result and (change := change_of(result))
-    )
-    for incident in near:
-        if incident.id in first and not incident.same_change_as:
-            leader = first[incident.id]
-            db.execute("UPDATE incident SET same_change_as = %s WHERE id = %s", [leader, incident.id])
-            log(db, incident.id, SYSTEM, "grouped", f"the same change as incident {leader}")
+    results = load_results(db, [incident.result_key for incident in near])
+    changes = ((i, change_of(results[i.result_key])) for i in near if i.result_key in results)
+    first = leaders(Sighting(incident, change) for incident, change in changes if change)
+    grouped = db.execute(
+        """UPDATE incident i SET same_change_as = new.first
+           FROM unnest(%(ids)s::bigint[], %(first)s::bigint[]) new(id, first)
+           WHERE i.id = new.id AND i.id IN (SELECT id FROM incident WHERE id = ANY(%(ids)s::bigint[])
+               AND same_change_as IS NULL FOR NO KEY UPDATE SKIP LOCKED) RETURNING i.id""",
+        {"ids": list(first), "first": list(first.values())},
+    ).fetchall()
+    log_all(db, "grouped", {row.id: f"the same change as incident {first[row.id]}" for row in grouped})

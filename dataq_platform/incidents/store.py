@@ -104,10 +104,11 @@ def ids_in_groups(db: StateDb, ids: Collection[int]) -> list[int]:
     return [row.id for row in db.execute(query, [list(ids)])]
 
 
-def with_cards_due(db: StateDb, limit: int) -> list[Incident]:
-    """Return incidents whose card must be built: roots first, and of those the ones that have no card yet."""
-    order = "i.caused_by IS NOT NULL, i.evidence IS NOT NULL, i.id"
-    return select_incidents(db, f"i.evidence_due ORDER BY {order} LIMIT %s", [limit])
+def with_cards_due(db: StateDb) -> list[int]:
+    """Return the incidents whose card must be built: roots first, and of those the ones that have no card yet."""
+    query = """SELECT id FROM incident WHERE evidence_due AND NOT cause_due
+               ORDER BY caused_by IS NOT NULL, evidence IS NOT NULL, id"""
+    return [row.id for row in db.execute(query)]
 
 
 def unresolved_of_checks(db: StateDb, group_id: int, checks: Collection[str]) -> list[Incident]:
@@ -252,5 +253,6 @@ def count_unresolved(db: StateDb, check: str) -> int:
 
 
 def any_card_or_cause_due(db: StateDb) -> bool:
-    query = "SELECT EXISTS (SELECT FROM incident WHERE evidence_due) OR EXISTS (SELECT FROM incident WHERE cause_due)"
+    query = """SELECT EXISTS (SELECT FROM incident WHERE evidence_due) OR EXISTS (SELECT FROM incident WHERE cause_due)
+        OR EXISTS (SELECT FROM relink) AND EXISTS (SELECT FROM incident WHERE status <> 'resolved')"""
     return bool(scalar(db, query))

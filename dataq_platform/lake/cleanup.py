@@ -4,6 +4,7 @@ DuckLake's own orphan clean-up would delete any Parquet file under the storage: 
 and those of a write in progress. This deletes only files named like data files, while their table is locked.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -100,7 +101,7 @@ def _block_writes(lake: Lake, folder: str, table: TableName | None) -> Iterator[
     except InputError:
         yield False
         return
-    with lake.database.lock(f"lake:{named.key}", wait=False) as acquired:
+    with lake.database.lock(f"lake:{named.key}", wait=False, silence=math.inf) as acquired:
         if acquired and table is None and _GENERATED_FOLDER in map(len, parts):
             # A generated folder name hides its table, so any lock but this one and upkeep's may be its writer's.
             with lake.database.connection() as db:

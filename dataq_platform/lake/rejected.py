@@ -15,6 +15,7 @@ from dataq_platform.lake.change import WriteRequest
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
 from dataq_platform.state.database import StateDb, scalar
+from dataq_platform.state.locks import lock_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,8 @@ class Rejected:
 
 
 def store(db: StateDb, batch: Batch, run_id: str, checks: Sequence[str]) -> int:
-    """Call inside `Database.write()`, which keeps the ids without gaps."""
+    """Call inside `Database.write()`."""
+    lock_names(db, ["rejected batch ids"])
     change = batch.change
     saved = {
         "table": [change.table.schema, change.table.name],

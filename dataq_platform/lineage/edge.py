@@ -37,7 +37,7 @@ class Edge:
     origin: str = ""
     """The source that reported it, as `type:name`. Set only on edges loaded from the database."""
     seen_at: datetime | None = None
-    """When the query or run behind it happened. By default, when it is stored."""
+    """When the query or run behind it happened. By default, when it was first stored."""
     possible: tuple[tuple[str, str], ...] = ()
     """On a table edge, upstream columns and the downstream columns that they may reach.
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.locks import lock_assets
 from dataq_platform.catalog.registry import register
 from dataq_platform.results.health import refresh_health
 from dataq_platform.results.incoming import not_future
@@ -32,6 +33,7 @@ def store_runs(db: StateDb, runs: Sequence[AssetRun]) -> None:
     """Store runs. When a run is reported again, the new report fills in what was missing."""
     if not runs:
         return
+    lock_assets(db, (run.asset for run in runs))
     stored = register(db, (Description(run.asset) for run in runs))
     db.cursor().executemany(
         """INSERT INTO asset_run AS old VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)

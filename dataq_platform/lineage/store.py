@@ -8,11 +8,13 @@ from typing import Any
 from dataq_platform.catalog.asset import Description, StoredAsset
 from dataq_platform.catalog.groups import add_aliases
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.locks import lock_stored
 from dataq_platform.catalog.lookup import NAMED_ASSETS
 from dataq_platform.catalog.registry import register
 from dataq_platform.lineage.edge import ALL, Edge, EdgeReport, column_key
 from dataq_platform.state.bulk import as_json, storable
-from dataq_platform.state.database import StateDb
+from dataq_platform.state.database import RolledBackError, StateDb
+from dataq_platform.state.locks import lock_names
 
 _KEY = "origin, scope, upstream_id, downstream_id, upstream_column, downstream_column"
 _LONGEST_COLUMN = 200  # Both names are part of an index entry, whose size Postgres limits.
@@ -30,15 +32,19 @@ deleted AS (
     RETURNING upstream_column, upstream_id, downstream_id),
 upserted AS (
     INSERT INTO edge ({_KEY}, note, influences, possible, seen_at)
-    SELECT {_KEY}, note, influences, possible, coalesce(seen_at, now()) FROM reported
-    ON CONFLICT ({_KEY}) DO UPDATE SET note = coalesce(excluded.note, edge.note),
-        seen_at = greatest(excluded.seen_at, edge.seen_at),
-        possible = CASE WHEN edge.possible = '[]' OR (edge.origin, edge.scope) IN (SELECT origin, scope FROM complete)
-            THEN excluded.possible
-            ELSE (SELECT jsonb_agg(DISTINCT p) FROM jsonb_array_elements(edge.possible || excluded.possible) p) END,
-        influences = CASE WHEN (edge.origin, edge.scope) IN (SELECT origin, scope FROM complete)
-            THEN excluded.influences
-            ELSE ARRAY(SELECT DISTINCT unnest(edge.influences || excluded.influences) ORDER BY 1) END
+    SELECT {_KEY}, new.* FROM reported r LEFT JOIN LATERAL (
+        SELECT note, influences, possible, seen_at FROM edge
+        WHERE ({_KEY}) = (r.{_KEY.replace(", ", ", r.")}) LIMIT 1) old ON true,
+    LATERAL (SELECT old.seen_at IS NULL OR (origin, scope) IN (SELECT origin, scope FROM complete)) it(replaces),
+    LATERAL (SELECT coalesce(r.note, old.note),
+        CASE WHEN replaces THEN r.influences WHEN old.influences @> r.influences THEN old.influences
+            ELSE ARRAY(SELECT DISTINCT unnest(old.influences || r.influences) ORDER BY 1) END,
+        CASE WHEN replaces OR old.possible = '[]' THEN r.possible
+            ELSE (SELECT jsonb_agg(DISTINCT p) FROM jsonb_array_elements(old.possible || r.possible) p) END,
+        coalesce(greatest(r.seen_at, old.seen_at), now())) new(note, influences, possible, seen_at)
+    WHERE ROW(new.*) IS DISTINCT FROM ROW(old.*)
+    ON CONFLICT ({_KEY}) DO UPDATE SET (note, influences, possible, seen_at)
+        = (excluded.note, excluded.influences, excluded.possible, excluded.seen_at)
     RETURNING upstream_column, upstream_id, downstream_id, xmax = 0 AS new)
 SELECT (SELECT count(*) FROM upserted WHERE new AND upstream_column = '') AS added,
        (SELECT count(*) FROM deleted WHERE upstream_column = '') AS removed,
@@ -57,8 +63,14 @@ WHERE g.id = now.group_id AND g.linked <> now.linked
 """
 
 
+def scope_lock(origin: str, scope: str) -> str:
+    """Return the name of the lock on a scope's edges."""
+    return f"edges {origin} {scope}"
+
+
 def store_edge_reports(db: StateDb, reports: Sequence[EdgeReport]) -> tuple[int, int]:
-    """Store each report's edges in its scope. Return how many table edges were added and removed."""
+    """Write the edges that differ from each report in its scope. Return how many table edges were added and removed."""
+    lock_names(db, (scope_lock(r.origin, r.scope) for r in reports if r.edges or r.complete))
     mentioned = {end for r in reports for edge in r.edges for end in (edge.upstream, edge.downstream)}
     mentioned |= {end for r in reports for pair in r.aliases for end in pair}
     described = [asset for report in reports for asset in report.assets]
@@ -78,12 +90,15 @@ def store_edge_reports(db: StateDb, reports: Sequence[EdgeReport]) -> tuple[int,
     scopes = as_json([{"origin": o, "scope": s, "as_of": as_of} for (o, s), as_of in complete.items()])
     counts = db.execute(_RECONCILE, [edges, scopes]).fetchall()[0]
     mark_linked(db, counts.ends)
+    if not db.locked.issuperset(counts.ends):
+        raise RolledBackError("An asset was deleted while an edge to it was added. Try again.")
     return counts.added, counts.removed
 
 
 def mark_linked(db: StateDb, asset_ids: Collection[int]) -> None:
     """Recompute `linked`, the flag that says whether an asset has an edge to another asset."""
     if asset_ids:
+        lock_stored(db, asset_ids)
         db.execute(_MARK_LINKED, [list(asset_ids)])
 
 

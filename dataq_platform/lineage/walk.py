@@ -38,7 +38,7 @@ class Walk:
 
 
 @dataclass
-class _Link:
+class Link:
     """What is known of the columns between one asset and one neighbour. Pairs are the near and the far column."""
 
     downstream: bool
@@ -80,6 +80,7 @@ class _Link:
         return reached
 
     def as_cause(self, columns: set[str]) -> set[str]:
+        """Return where upstream a fault in these columns may come from, which includes filters and joins."""
         return self.certainly(columns) | self.influences if self.pairs or self._explained else {ALL}
 
 
@@ -97,9 +98,9 @@ def walk(
 
     `assume` is for a walk upstream in search of a cause. It includes the columns that filter or join.
     """
-    links: dict[int, list[tuple[int, _Link]]] = {}
+    links: dict[int, list[tuple[int, Link]]] = {}
 
-    def spread(follow: Callable[[_Link, set[str]], set[str]]) -> Walk:
+    def spread(follow: Callable[[Link, set[str]], set[str]]) -> Walk:
         frontier = {start: set(map(column_key, columns)) or {ALL}}
         seen: dict[int, set[str]] = defaultdict(set, {start: set(frontier[start])})
         depths: dict[int, int] = {}
@@ -108,7 +109,7 @@ def walk(
             level += 1
             if unread := [group for group in frontier if group not in links]:
                 links.update((group, []) for group in unread)
-                for near, far, link in _links(db, unread, direction, by_column=bool(columns)):
+                for near, far, link in read_links(db, unread, direction, by_column=bool(columns)):
                     links[near].append((far, link))
             following: dict[int, set[str]] = defaultdict(set)
             steps = [(far, group, link) for group in frontier for far, link in links[group]]
@@ -127,10 +128,10 @@ def walk(
         reached = {group: seen[group] for group in depths}
         return Walk(depths, reached, reached, truncated)
 
-    sure = spread(_Link.certainly)
+    sure = spread(Link.certainly)
     if not columns:
         return sure
-    wide = spread(_Link.as_cause if assume else _Link.possibly)
+    wide = spread(Link.as_cause if assume else Link.possibly)
     if assume:
         return Walk(wide.depths, wide.columns, sure.columns, wide.truncated)
     # Under the limit, what is certain comes first.
@@ -141,9 +142,9 @@ def walk(
     return Walk(depths, reached, sure.columns, sure.truncated or wide.truncated or len(others) > room)
 
 
-def _links(
+def read_links(
     db: StateDb, groups: list[int], direction: Direction, *, by_column: bool
-) -> Iterator[tuple[int, int, _Link]]:
+) -> Iterator[tuple[int, int, Link]]:
     near, far = ("upstream", "downstream") if direction == "downstream" else ("downstream", "upstream")
     # OFFSET 0 keeps these as index look-ups, whatever the planner's statistics say.
     rows = db.execute(
@@ -162,7 +163,7 @@ def _links(
             ORDER BY 2""",
         {"groups": groups, "by_column": by_column},
     )
-    links: dict[tuple[int, int], _Link] = defaultdict(lambda: _Link(direction == "downstream"))
+    links: dict[tuple[int, int], Link] = defaultdict(lambda: Link(direction == "downstream"))
     for row in rows:
         link = links[row.near, row.far]
         if row.near_column:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 
 from dataq_platform.config.suites import Suite
-from dataq_platform.core.record import record
+from dataq_platform.core.record import record_now
 from dataq_platform.core.retire import retire_missing
 from dataq_platform.core.suites import run_suite, suite_asset
 from dataq_platform.core.table_sets import Expanded, expand
@@ -22,9 +22,9 @@ def check_tables(project: Project, suite: Suite, run_id: str) -> int:
         results += (own := run_suite(project, each, run_id=run_id))
         if any(result.status.is_failure for result in own):
             keep_evidence(project, each, own)
-    with project.database.write() as db:
-        record(db, project.config, results)
-        if not problems:
+    record_now(project, results)
+    if not problems:
+        with project.database.write() as db:
             defined = {(suite_asset(project, each), check.name) for each in suites for check in each.checks}
             retire_missing(db, [suite.name], defined, before=min(result.at for result in results))
     if problems:

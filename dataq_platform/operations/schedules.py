@@ -15,10 +15,11 @@ from dataq_platform.catalog.identity import AssetId
 from dataq_platform.config.suites import Suite
 from dataq_platform.core.monitors import monitor_connection, monitor_freshness
 from dataq_platform.core.publish import OWN_SCHEMA, follow_external_writes
-from dataq_platform.core.record import record
+from dataq_platform.core.record import record_now
 from dataq_platform.core.retire import retire_from_suites
 from dataq_platform.core.suites import suite_asset
-from dataq_platform.incidents.system import system_result, worth_recording
+from dataq_platform.core.system_checks import record_problems
+from dataq_platform.incidents.system import system_result
 from dataq_platform.project import Project
 from dataq_platform.response.deliver import alert
 from dataq_platform.results.result import Result
@@ -34,17 +35,17 @@ GRACE = timedelta(minutes=30)
 
 def watch_schedules(project: Project, at: datetime) -> None:
     """Raise an incident for each scheduled suite that did not run."""
-    with project.database.write() as db:
-        record(db, project.config, worth_recording(db, list(_schedule_results(db, project, at))))
+    with project.database.connection() as db:
+        results = list(_schedule_results(db, project, at))
+    record_problems(project, results)
 
 
 def watch_tables(project: Project, at: datetime) -> None:
     """Judge others' writes to the lake, flag overdue tables, and finish retiring the checks of moved suites."""
     follow_external_writes(project)
     results = [r for r in monitor_freshness(project, at) if not r.asset.name.startswith(f"{OWN_SCHEMA}.")]
-    with project.database.write() as db:
-        record(db, project.config, worth_recording(db, results))
-        retire_from_suites(db, project)
+    record_problems(project, results)
+    project.database.commit(lambda db: retire_from_suites(db, project))
 
 
 def due_connections(project: Project) -> list[str]:
@@ -59,8 +60,7 @@ def due_connections(project: Project) -> list[str]:
 def watch_connection(project: Project, name: str, run_id: str) -> int:
     """Run the monitors on a connection's watched schemas, and return how many tables that was."""
     results = monitor_connection(project, name, run_id=run_id)
-    with project.database.write() as db:
-        record(db, project.config, results)
+    record_now(project, results)
     return len({result.asset for result in results})
 
 
@@ -113,8 +113,8 @@ def save_incident_tick(project: Project, caught_up_at: datetime | None) -> None:
 
 def run_watchdog(project: Project, ticks: Sequence[Result]) -> None:
     """Record the last `ticks` of sensors and schedules, look for late suites and tables, and send the heartbeat."""
-    with project.database.write() as db:
-        record(db, project.config, worth_recording(db, ticks))
+    record_problems(project, ticks)
+    with project.database.connection() as db:
         last_tick = read_bookmark(db, INCIDENT_TICK) or 0
     watch_schedules(project, now())
     watch_tables(project, now())

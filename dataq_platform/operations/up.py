@@ -1,6 +1,7 @@
 """Running Dagster's web server and daemon in the foreground."""
 
 import logging
+import math
 import os
 import signal
 import socket
@@ -45,7 +46,7 @@ def stop_on_signals() -> None:
 
 @contextmanager
 def single_instance(project: Project) -> Iterator[None]:
-    with project.database.lock("up", wait=False) as locked:
+    with project.database.lock("up", wait=False, silence=math.inf) as locked:
         if not locked:
             raise UnavailableError("`dataq up` is already running for this project.")
         yield

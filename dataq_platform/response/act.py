@@ -86,6 +86,7 @@ def reopen(
         # Imported late: it loads the check engine.
         from dataq_platform.core.monitors import undo_widening
 
+        changes.lock_incidents(db, [incident_id, *effects])
         group = load_incidents(db, [incident_id, *effects])
         for each in [i for i in (incident_id, *effects) if not changes.why_not_reopen(db, group[i])] or [
             incident_id
@@ -100,7 +101,7 @@ def mute(
     project: Project, selection: str, actor: str, length: timedelta, reason: str | None
 ) -> tuple[mutes.Mute, int]:
     """Return the new mute, and how many assets it matches now."""
-    with project.database.write() as db:
+    with project.database.connection() as db:
         matched = len(mutes.select(db, selection))
         return mutes.add_mute(db, selection, now() + length, actor, reason), matched
 
@@ -121,7 +122,9 @@ def _text(text: str) -> str:
 
 
 def _change(project: Project, incident_id: int, change: Callable[[StateDb], None]) -> Incident:
-    with project.database.write() as db:
+    def changed(db: StateDb) -> Incident:
         load_incident(db, incident_id)
         change(db)
         return load_incident(db, incident_id)
+
+    return project.database.commit(changed)

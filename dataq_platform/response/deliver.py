@@ -12,41 +12,58 @@ from dataq_platform.alerts.notices import Awaited
 from dataq_platform.config.secrets import redact
 from dataq_platform.core.metrics import push_metrics
 from dataq_platform.errors import NotFoundError, UnavailableError
-from dataq_platform.incidents.causes import link_causes
+from dataq_platform.incidents.linking import link_causes
 from dataq_platform.project import Project
-from dataq_platform.response.evidence.cards import explain_incidents
+from dataq_platform.response.evidence.cards import build_awaited_cards, build_other_cards
 from dataq_platform.response.tickets import follow_closed_tickets
+from dataq_platform.state.heartbeat import BRIEF_SILENCE
 from dataq_platform.telemetry.traces import span
 
 _RETRY_SECONDS = 5
 """How long a sender keeps retrying before it exits. With no daemon, the next sender may be a day away."""
+_TURN_SECONDS = 60
+"""How long a command waits for another process that is sending to the same channel, and will send its alerts too."""
+_BUILDERS = threading.Semaphore(3)
+"""A card that hangs on its table holds up no other, yet such threads cannot pile up."""
 _log = logging.getLogger("dataq")
 
 
 def alert(project: Project, *, awaited: Awaited = (), seconds: float | None = None) -> None:
-    """Build cards and send alerts for what has been recorded. With `seconds`, slow work continues in the background."""
+    """Send alerts for what has been recorded, and build cards. With `seconds`, slow work goes on in a thread."""
+    link_causes(project.database)
     if seconds is None:
-        explain_incidents(project)
+        build_awaited_cards(project)
+        deliver(project, awaited=awaited)
+        build_other_cards(project)
     else:
-        builder = threading.Thread(target=_explain, args=(project,), daemon=True)
+        ready, deadline = threading.Event(), time.monotonic() + seconds
+        builder = threading.Thread(target=_build_cards, args=(project, ready), daemon=True)
         builder.start()
-        builder.join(seconds)
-    deliver(project, awaited=awaited, seconds=seconds and 1)
+        ready.wait(seconds)
+        deliver(project, awaited=awaited, seconds=seconds and 1)
+        builder.join(max(deadline - time.monotonic(), 0))
     push_metrics(project)
 
 
-def _explain(project: Project) -> None:
+def _build_cards(project: Project, awaited_are_built: threading.Event) -> None:
+    if not _BUILDERS.acquire(blocking=False):
+        awaited_are_built.set()
+        return
     try:
-        explain_incidents(project, wait=False)
+        build_awaited_cards(project, wait=False)
+        awaited_are_built.set()
+        build_other_cards(project)
     except UnavailableError as error:
         _log.warning("Evidence cards wait: %s", error)
+    finally:
+        _BUILDERS.release()
 
 
 def deliver(project: Project, *, awaited: Awaited = (), seconds: float | None = None) -> None:
     """Send what is ready, each channel in a thread of its own so that a dead one delays no other."""
-    with project.database.write() as db:
-        link_causes(db)
-        outbox.fill(db, project.config, awaited)
+    link_causes(project.database)
+    outbox.fill(project.database, project.config, awaited)
+    with project.database.connection() as db:
         waiting = {*outbox.waiting_channels(db), *threads.channels_to_check(db)}
     senders = [
         threading.Thread(target=_send_queue, args=(project, name, seconds is None), daemon=True)
@@ -62,12 +79,12 @@ def deliver(project: Project, *, awaited: Awaited = (), seconds: float | None = 
 def _send_queue(project: Project, channel: str, wait: bool) -> None:
     # An alert is marked only after it is sent, so a sender that dies causes a repeat and never a loss.
     try:
-        with (
-            project.database.lock(f"channel:{channel}", wait=wait) as has_lock,
-            project.database.connection() as db,
-        ):
+        seconds = _TURN_SECONDS * wait
+        with project.database.locked_connection(
+            f"channel:{channel}", wait=seconds, silence=BRIEF_SILENCE
+        ) as db:
             deadline = time.monotonic() + _RETRY_SECONDS
-            while has_lock and (delivery := outbox.next_delivery(db, channel)):
+            while db and (delivery := outbox.next_delivery(db, channel)):
                 if early := outbox.seconds_until_due(db, delivery):
                     if time.monotonic() + early > deadline:
                         break
@@ -83,7 +100,7 @@ def _send_queue(project: Project, channel: str, wait: bool) -> None:
                     outbox.mark_failed(db, delivery, str(failure), pause)
                 else:
                     outbox.mark_sent(db, delivery)
-            if has_lock:
+            if db:
                 follow_closed_tickets(project, channel)
     except UnavailableError as error:
         _log.warning("Alerts for %s wait: %s", channel, error)

@@ -14,6 +14,7 @@ def resolve_group(
     # Imported late: it loads the check engine.
     from dataq_platform.core.monitors import learn_from_resolution
 
+    changes.lock_incidents(db, [incident_id, *effects])
     group = load_incidents(db, [incident_id, *effects])
     # The effects of a root that is already resolved can still be resolved through it.
     for each in [i for i in (incident_id, *effects) if group[i].status != "resolved"] or [incident_id]:

@@ -55,6 +55,7 @@ def follow_closed_tickets(project: Project, channel: str) -> None:
             return
         if state != "open":
             with project.database.write() as db:
+                changes.lock_incidents(db, [ticket.incident_id])
                 threads.close_thread(db, ticket.key)
                 if load_incident(db, ticket.incident_id).status == "resolved":
                     continue

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from dataq_platform.catalog.asset import State
+from dataq_platform.catalog.locks import lock_stored
 from dataq_platform.results.result import RESERVED, Status
 from dataq_platform.state.bulk import as_json
 from dataq_platform.state.database import StateDb
@@ -104,6 +105,9 @@ WHERE a.group_id = ANY(%s::bigint[]) GROUP BY a.group_id"""
 
 
 def refresh_health(db: StateDb, group_ids: Collection[int]) -> None:
+    if not group_ids:
+        return
+    lock_stored(db, group_ids)
     ids, assets, standings = list(group_ids), [], []
     worst, known = worst_verdicts(db, ids), known_checks(db, ids)
     for group, updated, failed, tests in db.execute(_BUILDS, [ids]).fetchall():

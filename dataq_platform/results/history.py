@@ -1,7 +1,7 @@
 """Results in Postgres."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -37,12 +37,7 @@ def only_new(db: StateDb, results: Sequence[Result]) -> list[Result]:
 
 def reused_id(db: StateDb, results: Sequence[Result]) -> str | None:
     """Return an error if a result has the id of one for another check or partition. It would be dropped as a repeat."""
-    rows = db.execute(
-        f"""SELECT r.* FROM json_array_elements(%s::json) key,
-                LATERAL ({SELECT_RESULTS} WHERE suite = key ->> 0 AND r.id = key ->> 1 LIMIT 1) r""",
-        [as_json(list({(result.suite, result.id) for result in results}))],
-    )
-    first = {(row.suite, row.id): as_result(row) for row in rows}
+    first = load_results(db, {(result.suite, result.id) for result in results})
     for result in results:
         other = first.setdefault((result.suite, result.id), result)
         if (other.asset, other.check, other.partition) != (result.asset, result.check, result.partition):
@@ -109,6 +104,16 @@ def as_result(row: Any) -> Result:
 def load_result(db: StateDb, suite: str, result_id: str) -> Result | None:
     row = db.execute(f"{SELECT_RESULTS} WHERE r.suite = %s AND r.id = %s", [suite, result_id]).fetchone()
     return as_result(row) if row else None
+
+
+def load_results(db: StateDb, keys: Collection[tuple[str, str]]) -> dict[tuple[str, str], Result]:
+    """Return the stored ones of these results, by suite and id."""
+    rows = db.execute(
+        f"""SELECT r.* FROM json_array_elements(%s::json) key,
+                LATERAL ({SELECT_RESULTS} WHERE suite = key ->> 0 AND r.id = key ->> 1 LIMIT 1) r""",
+        [as_json(list(keys))],
+    )
+    return {(row.suite, row.id): as_result(row) for row in rows}
 
 
 def results_of_runs(db: StateDb, run_ids: Sequence[str]) -> list[Result]:
@@ -224,13 +229,16 @@ def reporters(db: StateDb, suite_prefix: str, ids: Sequence[str]) -> dict[str, s
 
 def add_queries(db: StateDb, results: Sequence[Result]) -> None:
     """Give these results' SQL to the same results as another tool reported them, and have their cards rebuilt."""
-    for result in results:
-        details = {"query": redact(result.query or ""), "query_from_artifacts": True}
+    if results:
+        queries = [
+            (r.suite, r.id, {"query": redact(r.query or ""), "query_from_artifacts": True}) for r in results
+        ]
         db.execute(
             """WITH changed AS (
-                   UPDATE result SET details = details || %s::jsonb
-                   WHERE (suite, id) = (%s, %s) AND NOT details ? 'query_from_artifacts' RETURNING suite, id)
+                   UPDATE result r SET details = details || (given -> 2) FROM jsonb_array_elements(%s::jsonb) given,
+                       LATERAL (SELECT seq FROM result WHERE suite = given ->> 0 AND id = given ->> 1 LIMIT 1) found
+                   WHERE r.seq = found.seq AND NOT details ? 'query_from_artifacts' RETURNING suite, id)
                UPDATE incident SET evidence_due = true
                WHERE (result_suite, result_id) IN (SELECT suite, id FROM changed)""",
-            [as_json(details), storable(result.suite), storable(result.id)],
+            [as_json(queries)],
         )

@@ -118,8 +118,7 @@ def load_provider(project: Project, source: BaseProviderConfig) -> LoadReport:
         graph = provider.get_graph(assets, source.depth)
     report.read.update(assets=len(graph.assets), edges=len(graph.edges))
     edges = EdgeReport(report.origin, edges=tuple(graph.edges), assets=tuple(graph.assets))
-    with project.database.write() as db:
-        report.count_changes(reconcile(db, [edges]))
+    report.count_changes(project.database.commit(lambda db: reconcile(db, [edges])))
     return report
 
 

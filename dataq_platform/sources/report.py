@@ -34,6 +34,13 @@ class LoadReport:
             if len(self.problems) < MAX_PROBLEMS:
                 self.problems.append(storable(redact(problem))[:1000])
 
+    def add(self, other: "LoadReport") -> None:
+        self.read.update(other.read)
+        self.count_changes((other.added, other.removed))
+        self.results += other.results
+        self.complain(other.problems)
+        self.problem_count += other.problem_count - len(other.problems)
+
     def count_changes(self, changes: tuple[int, int]) -> None:
         self.added += changes[0]
         self.removed += changes[1]

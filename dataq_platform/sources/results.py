@@ -44,7 +44,9 @@ def _record_history(db: StateDb, config: Config, results: Sequence[Result]) -> l
         return []
     told = scalar(db, f"SELECT array_agg(id) FROM incident i WHERE status <> 'resolved' AND {_WAS_TOLD}")
     recorded = record(db, config, results, alert=False)
-    query = "SELECT id FROM incident WHERE id = ANY(%s::bigint[]) AND status = 'resolved'"
+    query = (
+        "SELECT id FROM incident WHERE id = ANY(%s::bigint[]) AND resolved_at = now()"  # In this transaction.
+    )
     for row in db.execute(query, [told or []]).fetchall():
         notify(db, row.id, "resolved")
     return recorded

@@ -12,6 +12,7 @@ import psycopg
 from dataq_platform.errors import InputError
 from dataq_platform.state.database import Database, StateDb, scalar
 
+_STORED_AT_ONCE = 1000
 _DELETED_AT_ONCE = 20_000
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _BAD_VALUE = (
@@ -47,6 +48,14 @@ def store_what_fits(
             return [(item, str(error).partition("\n")[0][:200] or type(error).__name__) for item in items]
     half = len(items) // 2
     return store_what_fits(db, items[:half], store) + store_what_fits(db, items[half:], store)
+
+
+def commit_in_batches(
+    database: Database, store: Callable[[StateDb, Sequence[T]], object], items: Sequence[T]
+) -> None:
+    """Store the items in many short transactions."""
+    for start in range(0, len(items), _STORED_AT_ONCE):
+        database.commit(lambda db: store(db, items[start : start + _STORED_AT_ONCE]))  # noqa: B023
 
 
 def as_json(value: Any) -> str:
@@ -88,7 +97,7 @@ def delete_old_rows(database: Database, table: str, where: str, before: datetime
     if dry_run:
         return due
     deleted = 0
-    for _ in range(0, due, _DELETED_AT_ONCE):  # In batches, since each blocks the recording of results.
+    for _ in range(0, due, _DELETED_AT_ONCE):  # In batches, so that no transaction is long.
         with database.write() as db:
             batch = (
                 f"DELETE FROM {table} WHERE ctid = ANY(ARRAY(SELECT x.ctid {old} LIMIT {_DELETED_AT_ONCE}))"

@@ -2,12 +2,14 @@
 
 import atexit
 import os
+import random
 import re
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -15,15 +17,56 @@ from psycopg.rows import namedtuple_row
 
 from dataq_platform.config.secrets import redact, remember_secret
 from dataq_platform.errors import InputError, UnavailableError
+from dataq_platform.state.heartbeat import BRIEF_SILENCE, Heartbeat, disconnect_if_silent
 from dataq_platform.state.migrate import migrate
-
-StateDb = psycopg.Connection[Any]
-"""In autocommit, with DataQ's schema as its search path. Rows are named tuples."""
 
 UNSTORABLE_VALUE = (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeEncodeError)
 """What a statement raises for a value that Postgres cannot hold, such as text with a NUL."""
 
 _IDLE_CONNECTIONS = 12
+_TRIES = 5
+_NAMED_LOCK_WAIT = 3600.0
+_NAMED_LOCK_SILENCE = 60.0
+# A peer that has vanished is noticed within a minute. The server is told the same for each session.
+_CONNECTING = {
+    **{"connect_timeout": "10", "tcp_user_timeout": "60000"},
+    **{"keepalives_idle": "30", "keepalives_interval": "10", "keepalives_count": "3"},
+}
+_SESSION = """SET search_path = dataq; SET TimeZone = 'UTC'; SET DateStyle = ISO; SET jit = off;
+    SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"""
+T = TypeVar("T")
+
+
+class BusyError(UnavailableError):
+    """The wait for a lock reached its limit."""
+
+
+class RolledBackError(UnavailableError):
+    """A transaction was ended that may well succeed at another try."""
+
+
+class StateDb(psycopg.Connection[Any]):
+    """In autocommit, with DataQ's schema as its search path. Rows are named tuples."""
+
+    pid = 0
+    locked: frozenset[object] = frozenset()
+    """What the open transaction has locked, so that asking again costs no statement."""
+
+    def note_locked(self, keys: Iterable[object]) -> None:
+        if self.info.transaction_status != psycopg.pq.TransactionStatus.IDLE:
+            self.locked = self.locked.union(keys)
+
+    @contextmanager
+    def transaction(self, *arguments: Any, **options: Any) -> Iterator[psycopg.Transaction]:
+        before, outermost = self.locked, self.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
+        try:
+            with super().transaction(*arguments, **options) as transaction:
+                yield transaction
+        except BaseException:
+            self.locked = before  # A rollback to a savepoint releases what was locked since.
+            raise
+        if outermost:
+            self.locked = frozenset()
 
 
 class Database:
@@ -34,7 +77,10 @@ class Database:
     """
 
     def __init__(self, locate: Callable[[], str]) -> None:
+        self.wait = 120.0
+        """The longest wait for a lock inside a transaction, in seconds."""
         self._locate = locate
+        self._heartbeat = Heartbeat(self._connect)
         self._idle: list[StateDb] = []
         self._pid = os.getpid()
         self._migrated = False
@@ -52,7 +98,7 @@ class Database:
                 "with special characters in the password percent-encoded."
             ) from None
         remember_secret(keywords.get("password", ""))
-        return {"connect_timeout": "10", **keywords}
+        return _CONNECTING | keywords
 
     @cached_property
     def takes_options(self) -> bool:
@@ -66,15 +112,19 @@ class Database:
             return False
 
     @contextmanager
-    def connection(self) -> Iterator[StateDb]:
-        """Lend a connection in autocommit, for reads."""
+    def connection(self, silence: float = BRIEF_SILENCE) -> Iterator[StateDb]:
+        """Lend a connection in autocommit, for reads. It waits `silence` seconds for a lock's silent holder."""
         db = None
         try:
             db = self._acquire()
-            yield db
+            with self._heartbeat.during_use(db.pid, silence):
+                yield db
+        except psycopg.errors.LockNotAvailable:
+            raise BusyError(
+                "Other work on the same assets or jobs has not ended in time. Try again."
+            ) from None
         except psycopg.OperationalError as error:
-            cause = redact(" ".join(str(error).split()))
-            raise UnavailableError(f"Postgres is not available: {cause}") from None
+            raise UnavailableError(_unavailable(error)) from None
         finally:
             if db is not None:
                 self._release(db)
@@ -85,27 +135,56 @@ class Database:
             pass
 
     @contextmanager
-    def write(self) -> Iterator[StateDb]:
-        """Open a transaction that changes assets, edges, results or incidents.
+    def write(self, wait: float | None = None) -> Iterator[StateDb]:
+        """Open a transaction that changes assets, edges, results or incidents. It waits `wait` seconds for a lock.
 
-        These run one at a time, which rules out deadlocks and races between aliases, results and grouping.
-        Do slow work, such as reading data or calling a service, before it.
+        These run side by side, and each locks what it changes. Do slow work, such as reading data, walking the
+        graph or calling a service, before it.
         """
         with self.connection() as db, db.transaction():
-            db.execute("SELECT pg_advisory_xact_lock(hashtextextended('dataq:state', 0))")
-            yield db
+            try:
+                db.execute(
+                    f"SET LOCAL lock_timeout = {round(1000 * (wait or self.wait))}; "
+                    "SET LOCAL idle_in_transaction_session_timeout = '5min'"  # For a connection that hangs.
+                )
+                yield db
+            except psycopg.errors.DeadlockDetected:
+                raise RolledBackError(
+                    "Other work changed the same assets at that moment. Try again."
+                ) from None
+            except psycopg.Error as error:
+                if db.broken:
+                    raise RolledBackError(_unavailable(error)) from None
+                raise
+
+    def commit(self, work: Callable[[StateDb], T], wait: float | None = None) -> T:
+        """Do `work` in a `write()`. Do it again if it deadlocks, or loses its connection before the commit."""
+        for earlier_tries in range(_TRIES - 1):
+            try:
+                with self.write(wait) as db:
+                    return work(db)
+            except RolledBackError:
+                time.sleep(random.uniform(0, 0.1 * earlier_tries))
+        with self.write(wait) as db:
+            return work(db)
 
     @contextmanager
-    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
-        """Hold a named lock across processes and machines, and yield whether it was taken. A crash releases it."""
-        with self._locked(name, wait) as (_, taken):
-            yield taken
+    def lock(self, name: str, *, wait: bool = True, silence: float = _NAMED_LOCK_SILENCE) -> Iterator[bool]:
+        """Hold a named lock across processes and machines, and yield whether it was taken.
+
+        A crash releases it. It is also taken from a holder that has been silent for `silence` seconds.
+        """
+        with self.locked_connection(name, wait=_NAMED_LOCK_WAIT * wait, silence=silence) as db:
+            if wait and not db:
+                raise BusyError(f'Other work has held the lock "{name}" for an hour. Try again.')
+            yield db is not None
 
     @contextmanager
     def verifiable_lock(self, name: str) -> Iterator[Callable[[], None]]:
         """Wait for a named lock, and yield a function that raises if the lock was since lost with its connection."""
 
         def confirm() -> None:
+            assert db
             try:
                 db.execute("")
             except psycopg.OperationalError:
@@ -113,17 +192,24 @@ class Database:
                     "its lock was lost with a connection to Postgres. Run it again."
                 ) from None
 
-        with self._locked(name, True) as (db, _):
+        with self.locked_connection(name, wait=_NAMED_LOCK_WAIT, silence=_NAMED_LOCK_SILENCE) as db:
+            if not db:
+                raise BusyError("other work has held its lock for an hour. Run it again.")
             yield confirm
 
     @contextmanager
-    def _locked(self, name: str, wait: bool) -> Iterator[tuple[StateDb, bool]]:
-        key = [f"dataq:{name}"]
-        with self.connection() as db:
+    def locked_connection(self, name: str, *, wait: float, silence: float) -> Iterator[StateDb | None]:
+        """Yield the connection that holds a named lock, so that work done on it ends if the lock is lost.
+
+        Yield None if another still has the lock after `wait` seconds.
+        """
+        key = f"dataq:{name}"
+        with self.connection(silence) as db:
             try:
-                if wait:
-                    db.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", key)
-                yield db, scalar(db, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", key)
+                taken = scalar(db, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", [key])
+                if not taken and (wait or disconnect_if_silent(db, key, silence)):
+                    taken = _wait_for(db, key, wait or 1)
+                yield db if taken else None
             finally:
                 try:
                     db.execute("SELECT pg_advisory_unlock_all()")
@@ -138,7 +224,7 @@ class Database:
         while True:
             with self._mutex:
                 if self._pid != os.getpid():  # A forked child must not share its parent's sockets.
-                    self._idle, self._pid = [], os.getpid()
+                    self._idle, self._pid, self._heartbeat = [], os.getpid(), Heartbeat(self._connect)
                 db = self._idle.pop() if self._idle else None
             if db is None:
                 return self._connect()
@@ -150,9 +236,11 @@ class Database:
 
     def _connect(self) -> StateDb:
         parameters: dict[str, Any] = self.parameters()
-        db = psycopg.connect(autocommit=True, row_factory=namedtuple_row, **parameters)
+        named = parameters | {"application_name": self._heartbeat.name}
+        db = StateDb.connect(autocommit=True, row_factory=namedtuple_row, **named)
         try:
-            db.execute("SET search_path = dataq; SET TimeZone = 'UTC'; SET DateStyle = ISO; SET jit = off")
+            db.execute(f"{_SESSION}; SET lock_timeout = {round(1000 * self.wait)}")
+            db.pid = scalar(db, "SELECT pg_backend_pid()")  # A pooler would tell libpq another.
             if not self._migrated:
                 migrate(db, parameters)
                 self._migrated = True
@@ -169,6 +257,20 @@ class Database:
             self._idle.append(db)
         else:
             db.close()
+
+
+def _wait_for(db: StateDb, key: str, seconds: float) -> bool:
+    try:
+        with db.transaction():
+            db.execute(f"SET LOCAL lock_timeout = {round(1000 * seconds)}")
+            db.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", [key])
+    except psycopg.errors.LockNotAvailable:
+        return False
+    return True
+
+
+def _unavailable(error: psycopg.Error) -> str:
+    return f"Postgres is not available: {redact(' '.join(str(error).split()))}"
 
 
 def scalar(db: StateDb, query: str, parameters: Any = None) -> Any:

@@ -84,13 +84,13 @@ def connect_unmigrated(parameters: dict[str, Any]) -> Iterator[StateDb]:
     """Connect without migrating, and make the database if the server lacks it."""
     try:
         try:
-            db = psycopg.connect(autocommit=True, **parameters)
+            db = StateDb.connect(autocommit=True, **parameters)
         except psycopg.OperationalError as error:
             if f'database "{parameters.get("dbname")}" does not exist' not in str(error):
                 raise
             with psycopg.connect(autocommit=True, **parameters | {"dbname": "postgres"}) as server:
                 server.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(parameters["dbname"])))
-            db = psycopg.connect(autocommit=True, **parameters)
+            db = StateDb.connect(autocommit=True, **parameters)
         with db:
             yield db
     except psycopg.Error as error:

@@ -17,6 +17,7 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dataq_platform.project import Project
+from dataq_platform.web.admission import AT_ONCE
 from dataq_platform.web.api.schemas import describe_api
 from dataq_platform.web.context import RequestContext, Services
 from dataq_platform.web.guard import guarded
@@ -33,7 +34,7 @@ ROUTES: tuple[Route, ...] = tuple(
     route for name in _MODULES for route in import_module(f"dataq_platform.web.{name}").routes
 )
 
-_THREADS = 16  # Each may hold a connection, and Postgres allows 100 by default. Further requests wait.
+_THREADS = 2 * AT_ONCE + 8  # The spare ones check credentials, and answer /healthz.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",

@@ -12,8 +12,9 @@ from dataq_platform.access.rules import Need, Scope, User, allows
 from dataq_platform.project import Project
 from dataq_platform.response.alert_worker import AlertWorker
 from dataq_platform.response.coverage import CoverageCache
-from dataq_platform.sources.openlineage.ingest import Receiver
+from dataq_platform.sources.openlineage.receiver import Receiver
 from dataq_platform.state.database import StateDb
+from dataq_platform.web.admission import LOCK_WAIT_SECONDS, Places
 from dataq_platform.web.forms import RecentForms, SentForm
 
 
@@ -22,6 +23,8 @@ class Services:
 
     def __init__(self, project: Project) -> None:
         self.project = project
+        project.database.wait = LOCK_WAIT_SECONDS
+        self.reads, self.changes = Places(), Places()
         self.alert_worker = AlertWorker(project)
         self.receiver = Receiver(project)
         self.coverage = CoverageCache(project)

@@ -135,7 +135,10 @@ async def _check_and_handle(
         if is_api(request) and body:
             quick = len(body) < _QUICK_TO_PARSE
             ready.parsed = parse_json(body) if quick else await run_in_threadpool(parse_json, body)
-    return await handler(ready)
+    if route.path == "/healthz":
+        return await handler(ready)
+    async with (ctx.services.changes if route.action else ctx.services.reads).taken():
+        return await handler(ready)
 
 
 def _bearer(request: Request) -> str:

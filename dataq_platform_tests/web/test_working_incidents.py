@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from dataq_platform.access.passwords import set_password
 from dataq_platform.core.record import record
 from dataq_platform.core.suites import run_suite
-from dataq_platform.incidents.causes import link_causes
+from dataq_platform.incidents.linking import link_causes
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import Partition
 from dataq_platform.lake.write import write
@@ -28,7 +28,8 @@ def enter(page, site, path):
 def add_without_cards(project, results):
     with project.database.write() as db:
         record(db, project.config, results, alert=False)
-        link_causes(db)
+    link_causes(project.database)
+    with project.database.connection() as db:
         db.execute("UPDATE incident SET evidence_due = false")
 
 

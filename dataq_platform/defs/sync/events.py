@@ -75,7 +75,7 @@ class EventStream:
         self.instance = checked(instance)
         self.ledger = EventLedger(
             database,
-            lambda: instance_id(instance),
+            instance_id(instance, database),
             [kind.value for kind in _KINDS],
             lambda kind: self._newest_before(Kind(kind), live_since),
             live_since,

@@ -3,29 +3,64 @@
 import logging
 from dataclasses import fields
 
+from dataq_platform.alerts.notices import awaited_cards
 from dataq_platform.config.suites import ChecksFile
 from dataq_platform.errors import UnavailableError
-from dataq_platform.incidents.causes import link_causes
 from dataq_platform.incidents.evidence.card import FromData, build_card, save_card
 from dataq_platform.incidents.evidence.trend import Followed
 from dataq_platform.incidents.incident import Incident
-from dataq_platform.incidents.store import with_cards_due
+from dataq_platform.incidents.linking import link_causes
+from dataq_platform.incidents.store import load_incidents, select_incidents, with_cards_due
 from dataq_platform.project import Project
 from dataq_platform.results.history import load_result
 from dataq_platform.results.result import Result
+from dataq_platform.state.heartbeat import BRIEF_SILENCE
 
 
-def explain_incidents(project: Project, *, wait: bool = True) -> None:
+def explain_incidents(project: Project) -> None:
     """Link causes, then build cards: first those that an alert is waiting for."""
-    with project.database.lock("explain", wait=wait) as has_lock:
-        while has_lock:
-            with project.database.write() as db:
-                link_causes(db)
-                due = with_cards_due(db, limit=5)
-            if not due:
-                return
-            for incident in due:
-                _explain(project, incident)
+    link_causes(project.database)
+    build_awaited_cards(project)
+    build_other_cards(project)
+
+
+def explain_one(project: Project, incident_id: int) -> None:
+    """Bring one incident's card up to date, and that of its root."""
+    link_causes(project.database)
+    with project.database.connection() as db:
+        found = load_incidents(db, [incident_id] if 0 < incident_id < 2**63 else [])
+    for incident in found.values():
+        for each in filter(None, (incident.caused_by, incident.id)):
+            build_card_of(project, each, wait=False)
+
+
+def build_awaited_cards(project: Project, *, wait: bool = True) -> None:
+    """Build the cards that alerts wait for. With `wait`, also wait for those that another process is building."""
+    with project.database.connection() as db:
+        due = awaited_cards(db)
+    for incident_id in due:
+        build_card_of(project, incident_id, wait=wait)
+
+
+def build_other_cards(project: Project) -> None:
+    """Build every card that is due, unless another process is doing that."""
+    with project.database.connection() as db:
+        due = with_cards_due(db)
+    if due:
+        with project.database.lock("cards", wait=False, silence=BRIEF_SILENCE) as has_lock:
+            while has_lock and sum(build_card_of(project, incident_id, wait=False) for incident_id in due):
+                with project.database.connection() as db:
+                    due = with_cards_due(db)
+
+
+def build_card_of(project: Project, incident_id: int, *, wait: bool = True) -> bool:
+    """Build an incident's card if it is due, and return whether this did."""
+    seconds = project.config.alerts.group_wait.total_seconds() * wait
+    with project.database.locked_connection(f"card:{incident_id}", wait=seconds, silence=BRIEF_SILENCE) as db:
+        due = select_incidents(db, "i.id = %s AND i.evidence_due", [incident_id]) if db else []
+        for incident in due:
+            _explain(project, incident)
+    return bool(due)
 
 
 def _explain(project: Project, incident: Incident) -> None:
@@ -45,7 +80,7 @@ def _explain(project: Project, incident: Incident) -> None:
         logging.getLogger("dataq").warning(
             "Incident %s has no new card: %s", incident.id, type(error).__name__
         )
-    with project.database.write() as db:
+    with project.database.connection() as db:
         save_card(db, incident, card)
 
 

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from dataq_platform.alerts.links import load_links
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.catalog.locks import lock_assets
 from dataq_platform.catalog.table_claims import TableClaim, join_due, store_claims
 from dataq_platform.core.reconcile import reconcile
 from dataq_platform.core.record import record
@@ -30,6 +31,7 @@ from dataq_platform.sources.openlineage.emit.activity import Activity
 from dataq_platform.sources.openlineage.emit.record import emit
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.database import Database, StateDb, scalar
+from dataq_platform.state.locks import lock_names
 
 Cursor = Literal["heads", "floors"]
 
@@ -51,16 +53,21 @@ class EventLedger:
     def __init__(
         self,
         database: Database,
-        instance_id: Callable[[], str],
+        instance_id: str,
         kinds: Sequence[str],
         first_id: Callable[[str], int],
         since: datetime,
     ) -> None:
         self._database = database
-        with database.write() as db:  # Under the lock, so that two processes agree on a new instance's id.
-            self._name = f"dagster:{instance_id()}"
+        self._name = f"dagster:{instance_id}"
+        with database.connection() as db:
+            known = (read_bookmark(db, self._name) or {}).get("floors", {})
+        if not (first := {kind: first_id(kind) for kind in kinds if kind not in known}):
+            return
+        with database.write() as db:
+            lock_names(db, [self._name])
             saved = read_bookmark(db, self._name) or {"floors": {}, "heads": {}}
-            if not (new := {kind: first_id(kind) for kind in kinds if kind not in saved["floors"]}):
+            if not (new := {kind: id_ for kind, id_ in first.items() if kind not in saved["floors"]}):
                 return
             cursors = {which: saved[which] | new for which in ("floors", "heads")}
             write_bookmark(db, self._name, {"since": since.isoformat()} | saved | cursors)
@@ -101,7 +108,8 @@ class EventLedger:
             return {row.storage_id for row in db.execute(query, [self._name, ids])}
 
     def mark_processed(self, db: StateDb, ids: Sequence[int], heads: Mapping[str, int]) -> None:
-        """Call this in the transaction that stores the events."""
+        """Call this in the transaction that stores the events, before anything else."""
+        lock_names(db, [self._name])
         query = "INSERT INTO seen_event SELECT %s, unnest(%s::bigint[]) ON CONFLICT DO NOTHING"
         db.execute(query, [self._name, ids])
         self._advance(db, "heads", heads)
@@ -109,6 +117,7 @@ class EventLedger:
     def advance_floors(self, swept: Mapping[str, int], began: datetime) -> None:
         """Move the floors up after a sweep to `swept`. No event can appear below one that was old when it began."""
         with self._database.write() as db:
+            lock_names(db, [self._name])
             query = "SELECT max(storage_id) FROM seen_event WHERE stream = %s AND seen_at < %s"
             if settled := scalar(db, query, [self._name, began - _SLOWEST_COMMIT]):
                 heads = read_bookmark(db, self._name)["heads"]
@@ -151,29 +160,36 @@ def store_location(
     checks: set[tuple[AssetId, str]],
 ) -> None:
     """Store the location's assets and edges, and retire its checks that are not among `checks`."""
-    with project.database.write() as db:
-        store_graph(db, project, origin, OWN, assets, names)
-        sync_suites(db, project)
-        retire_missing(db, [f"dagster:{location}"], checks, before=project.loaded_at)
+    commit = project.database.commit
+    commit(lambda db: store_graph(db, project, origin, OWN, assets, names))
+    commit(lambda db: sync_suites(db, project))
+    commit(lambda db: retire_missing(db, [f"dagster:{location}"], checks, before=project.loaded_at))
 
 
 def store_page(
     project: Project, ledger: EventLedger, page: EventPage, ids: Sequence[int], heads: Mapping[str, int]
 ) -> list[Result]:
     """Store new events and mark their `ids` as processed, in one transaction. Return the new results."""
-    with project.database.write() as db:
+
+    def store(db: StateDb) -> list[Result]:
         ledger.mark_processed(db, ids, heads)
         ledger.hold_runs(db, page.held)
         recorded = _store(db, project, page, alert=True)
         emit(db, project, page.activities)
-    return recorded
+        return recorded
+
+    return project.database.commit(store)
 
 
 def store_history_page(project: Project, page: EventPage) -> None:
     """Store events from before DataQ's first start. They do not alert, or replace a verdict."""
-    with project.database.write() as db:
-        page = replace(page, results=only_unjudged(db, page.results), system_results=[])
-        _store(db, project, page, alert=False)
+
+    def store(db: StateDb) -> None:
+        lock_assets(db, (result.asset for result in page.results))
+        unjudged = replace(page, results=only_unjudged(db, page.results), system_results=[])
+        _store(db, project, unjudged, alert=False)
+
+    project.database.commit(store)
 
 
 def incident_links(project: Project, results: Sequence[Result]) -> dict[str, dict[str, str]]:
@@ -200,11 +216,11 @@ def join_new_tables(project: Project) -> None:
     with project.database.connection() as db:
         due = join_due(db)
     if due:
-        with project.database.write() as db:
-            join_tables(db)
+        project.database.commit(join_tables)
 
 
 def _store(db: StateDb, project: Project, page: EventPage, *, alert: bool) -> list[Result]:
+    lock_assets(db, (each.asset for some in (page.results, page.runs) for each in some))
     reconcile(db, page.edge_reports)
     store_claims(db, page.claims, whole=False)
     join_tables(db)

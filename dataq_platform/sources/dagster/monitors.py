@@ -10,8 +10,7 @@ from dataq_platform.checks.memory import WRITES, Memory, MemoryKey
 from dataq_platform.checks.partitions import key_time
 from dataq_platform.connections.columns import Column, family_of
 from dataq_platform.core.monitors import FRESHNESS
-from dataq_platform.core.record import record
-from dataq_platform.incidents.system import worth_recording
+from dataq_platform.core.system_checks import record_problems
 from dataq_platform.lake.partition import Partition
 from dataq_platform.monitors import store
 from dataq_platform.monitors.compare import Comparison, Judgement
@@ -167,6 +166,5 @@ def watch_rhythms(project: Project, at: datetime, since: datetime) -> None:
         if not (row.is_covered and result.status.is_failure):
             at_first = freshness(row.writes, since, widened)
             results[not at_first or (at_first.metric or 0) < 1].append(result)
-    with project.database.write() as db:
-        for alert, some in results.items():
-            record(db, project.config, worth_recording(db, some), alert=alert)
+    for alert, some in results.items():
+        record_problems(project, some, alert=alert)

@@ -38,7 +38,8 @@ def store_locations(
     project: Project, locations: Sequence[CodeLocation], own_key: str, problems: list[str]
 ) -> list[LoadReport]:
     others = [each for each in locations if all(asset.key != own_key for asset in each.assets or ())]
-    with project.database.write() as db:
+
+    def store(db: StateDb) -> list[LoadReport]:
         # A location that was removed has no assets any more.
         removed = set(read_bookmark(db, _READ_BEFORE) or ()) - {each.name for each in locations}
         emptied = [CodeLocation(name, ()) for name in sorted(removed)] if locations else []
@@ -52,7 +53,9 @@ def store_locations(
             f"The code location {each.name} is not loaded." for each in others if each.assets is None
         ]
         _record_outcome(db, project, own_key, " ".join(not_loaded + problems) or None)
-    return reports
+        return reports
+
+    return project.database.commit(store)
 
 
 def _store(db: StateDb, project: Project, locations: Sequence[CodeLocation]) -> list[LoadReport]:

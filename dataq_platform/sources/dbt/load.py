@@ -9,9 +9,10 @@ from dataq_platform.catalog.dbt_nodes import source_nodes, store_nodes
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.lookup import find_identity, load_assets
 from dataq_platform.catalog.naming import rules_for
+from dataq_platform.catalog.registry import register
 from dataq_platform.config.connections import object_stores
 from dataq_platform.config.lineage import DbtSource
-from dataq_platform.core.reconcile import reconcile
+from dataq_platform.core.reconcile import EdgeChanges, reconcile
 from dataq_platform.core.retire import retire_checks, retire_missing
 from dataq_platform.errors import InputError, did_you_mean
 from dataq_platform.incidents.system import JOB, MATERIALIZATION
@@ -36,6 +37,7 @@ from dataq_platform.sources.place import leave_placeholder, table_defaults
 from dataq_platform.sources.report import LoadReport
 from dataq_platform.sources.results import record_source_results
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.state.bulk import commit_in_batches
 from dataq_platform.state.database import StateDb
 from dataq_platform.times import now
 
@@ -90,29 +92,42 @@ def load_dbt(project: Project, source: DbtSource, *, named: bool = True) -> Load
         (asset, FRESHNESS) for id_, asset in graph.assets.items() if graph.nodes[id_].type == "source"
     }
 
-    with project.database.write() as db:
-        edge_report = EdgeReport(
-            report.origin,
-            edges=(*edges, *columns.edges, *_earlier_columns(db, report.origin, edges, columns.uncompiled)),
-            assets=tuple(_clear_removed_owners(db, name, described)),
-            aliases=_from_placeholder(db, name, placeholder, graph),
+    def store_edges(db: StateDb) -> EdgeChanges:
+        earlier = _earlier_columns(db, report.origin, edges, columns.uncompiled)
+        aliases = _from_placeholder(db, name, placeholder, graph)
+        changes = reconcile(
+            db, [EdgeReport(report.origin, edges=(*edges, *columns.edges, *earlier), aliases=aliases)]
         )
-        report.count_changes(reconcile(db, [edge_report]))
+        write_bookmark(db, f"namespace:{report.origin}", namespace)
+        return changes
+
+    def store_project(db: StateDb) -> None:
         _retire_removed(db, name, defined, started)
-        tests_before = _tests(db, name)
-        tables_before = _tables(db, name)
+        tests_before, tables_before = _tests(db, name), _tables(db, name)
         store_nodes(db, name, graph.catalog_nodes())
-        join_tables(
-            db
-        )  # Before the results, so that a failure which Dagster has reported is the same incident.
         _retire_builds(db, name, graph, tables_before - _tables(db, name))
         refresh_health(db, {group for group, _ in tests_before ^ _tests(db, name)})
-        store_runs(db, outcomes.runs)
+
+    def store_results(db: StateDb) -> LoadReport:
         end_outdated_skips(db, builds := worth_keeping(db, outcomes.builds))
-        record_source_results(db, project.config, results + builds, report)
+        record_source_results(db, project.config, results + builds, recorded := LoadReport(report.origin))
         add_queries(db, [result for result in results if result.query])
-        write_bookmark(db, f"namespace:{report.origin}", namespace)
         write_bookmark(db, f"loaded:{report.origin}", artifacts.stamp)
+        return recorded
+
+    # In short steps, so that no asset is locked for long. Each can be repeated, and the last marks the load as done.
+    commit = project.database.commit
+    with project.database.lock(report.origin):
+        with project.database.connection() as db:
+            described = list(_clear_removed_owners(db, name, described))
+        commit_in_batches(project.database, register, described)
+        report.count_changes(commit(store_edges))
+        commit(store_project)
+        commit(
+            join_tables
+        )  # Before the results, so that a failure which Dagster has reported is the same incident.
+        commit_in_batches(project.database, store_runs, outcomes.runs)
+        report.add(commit(store_results))
     if source.external_assets:
         save_tables(project, name, graph)
     return report

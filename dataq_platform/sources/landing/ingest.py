@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from dataq_platform.connections.files import DATA_FILE
 from dataq_platform.core.publish import publish
-from dataq_platform.core.record import record
+from dataq_platform.core.record import record_now
 from dataq_platform.core.suites import run_suite
 from dataq_platform.core.system_checks import incident_on_failure
 from dataq_platform.core.write_checks import RejectedError
@@ -102,9 +102,7 @@ def check_landed(project: Project, landed: IngestReport, run_id: str) -> None:
     grown = {table.key for table in landed.rows}
     for suite in project.config.targeted_suites:
         if suite.in_lake and suite.publish == "at_once" and TableName.parse(suite.location).key in grown:
-            results = run_suite(project, suite, run_id=run_id)
-            with project.database.write() as db:
-                record(db, project.config, results)
+            record_now(project, run_suite(project, suite, run_id=run_id))
 
 
 def _new_files(project: Project, stored: list[StoredFile]) -> list[StoredFile]:

@@ -76,7 +76,8 @@ LANDING = "dataq:landing"
 def record_arrival(project: Project, zone: Zone, arrival: Arrival, problem: str | None = None) -> None:
     """Save state, edge and result in one transaction. Success resolves the failure of an earlier file of that name."""
     file, table = zone.asset(arrival.key), project.lake.asset(arrival.table)
-    with project.database.write() as db:
+
+    def store(db: StateDb) -> None:
         earlier = [each for each in arrivals(db, [arrival.key]) if each.state == "set_aside"]
         for each in earlier:
             forget_arrival(db, each)
@@ -85,6 +86,8 @@ def record_arrival(project: Project, zone: Zone, arrival: Arrival, problem: str 
             described = (Description(file, kind="file"), Description(table))
             reconcile(db, [EdgeReport("landing:zone", arrival.key, (Edge(file, table),), described)])
         record(db, project.config, worth_recording(db, [_result(project, arrival, problem)]))
+
+    project.database.commit(store)
 
 
 def record_cleared(project: Project, cleared: Sequence[Arrival]) -> None:

@@ -19,9 +19,8 @@ from dataq_platform.lake.lake import Lake, attach
 from dataq_platform.project import Project
 from dataq_platform.sources.openlineage.emit.send import is_disabled
 from dataq_platform.sources.openlineage.event import read_event
-from dataq_platform.sources.openlineage.ingest import ingest_events
+from dataq_platform.sources.openlineage.ingest import commit_events
 from dataq_platform.sources.reading.json_values import mapping, mappings
-from dataq_platform.sources.report import LoadReport
 from dataq_platform.storage.duckdb import connect
 from dataq_platform.storage.quoting import literal
 
@@ -135,8 +134,7 @@ class DuckEventServer(HTTPServer):
             self._writing.remove(event.run_id)
         else:
             return
-        with self.project.database.write() as db:
-            ingest_events(db, self.project.config, [event], LoadReport(ORIGIN))
+        commit_events(self.project, ORIGIN, [event])
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime
 
 from dataq_platform.catalog.asset import Description
@@ -47,12 +46,11 @@ class Run:
         return EdgeReport(
             origin,
             self.job,
-            edges=() if late else tuple(replace(edge, seen_at=self.at) for edge in self.edges()),
+            edges=() if late else tuple(self.edges()),
             assets=tuple(Description(d.asset) if late else facets.describe(d) for d in datasets)
             + tuple(Description(target) for target, _ in self._entries),
             aliases=tuple(pair for dataset in datasets for pair in facets.symlinks(dataset)),
             complete=self.replaces and not late,
-            as_of=self.at,
         )
 
     def edges(self) -> list[Edge]:

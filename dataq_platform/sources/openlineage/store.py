@@ -49,6 +49,19 @@ def events_of_runs(db: StateDb, origin: str, runs: Collection[tuple[str, str]]) 
     return [replace(read_event(row.event), at=row.at) for row in rows]
 
 
+def runs_since(db: StateDb, origin: str, since: Mapping[str, datetime]) -> set[tuple[str, str]]:
+    """Return the (job, run id) of each run that has an event at or after its job's time."""
+    if not since:
+        return set()
+    rows = db.execute(
+        """SELECT e.job, e.run_id FROM unnest(%s::text[], %s::timestamptz[]) s(job, at), LATERAL (
+               SELECT * FROM lineage_event WHERE md5(job) = md5(s.job) AND at >= s.at OFFSET 0) e
+           WHERE origin = %s AND run_id IS NOT NULL""",
+        [list(since), list(since.values()), origin],
+    )
+    return {(row.job, row.run_id) for row in rows}
+
+
 def jobs_as_of(db: StateDb, origin: str, jobs: Collection[str]) -> dict[str, datetime]:
     rows = db.execute(
         "SELECT job, as_of FROM lineage_job WHERE origin = %s AND job = ANY(%s)", [origin, list(jobs)]
@@ -57,6 +70,8 @@ def jobs_as_of(db: StateDb, origin: str, jobs: Collection[str]) -> dict[str, dat
 
 
 def save_jobs(db: StateDb, origin: str, as_of: Mapping[str, datetime]) -> None:
+    if not as_of:
+        return
     db.execute(
         """INSERT INTO lineage_job SELECT %s, * FROM unnest(%s::text[], %s::timestamptz[])
            ON CONFLICT (origin, job) DO UPDATE SET as_of = excluded.as_of""",

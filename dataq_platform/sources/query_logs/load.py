@@ -26,6 +26,7 @@ from dataq_platform.sources.query_logs.translate import WINDOW, Query, Translato
 from dataq_platform.sources.reading.records import read_files
 from dataq_platform.sources.report import LoadReport
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.state.database import StateDb
 from dataq_platform.times import now
 
 _HISTORY_DELAY = timedelta(hours=6)
@@ -70,17 +71,21 @@ def load_queries(project: Project, source: SqlSource) -> LoadReport:
         built = {edge.downstream for edge in stored}
         moved = [a for a in relocated if real_namespace and AssetId(placeholder, a.name) in built]
         written = tuple(Description(asset, env=location.env) for asset in (*moved, *replay.written))
-        with project.database.write() as db:
+
+        def store(db: StateDb) -> tuple[int, int]:
             edges = EdgeReport(
                 report.origin,
                 edges=tuple(replay.edges(started - WINDOW)),
                 assets=written,
                 aliases=leave_placeholder(db, report.origin, placeholder, relocated),
             )
-            report.count_changes(reconcile(db, [edges]))
+            changes = reconcile(db, [edges])
             save_logged(db, report.origin, logged)
             write_bookmark(db, f"namespace:{report.origin}", real_namespace)
             write_bookmark(db, f"read_to:{report.origin}", None if source.path else started.isoformat())
+            return changes
+
+        report.count_changes(project.database.commit(store))
     if not real_namespace:
         report.notes.append(
             f"Its tables are in {namespace}. Give a namespace to join them to other sources'."

@@ -43,8 +43,7 @@ def load_catalog(project: Project, name: str) -> tuple[LoadReport, list[Descript
             aliases = _former_identities(project, name, connection, names)
     report.read["tables"] = len(assets)
     found = EdgeReport(report.origin, edges=tuple(edges), assets=tuple(assets), aliases=tuple(aliases))
-    with project.database.write() as db:
-        report.count_changes(reconcile(db, [found]))
+    report.count_changes(project.database.commit(lambda db: reconcile(db, [found])))
     return report, assets
 
 

@@ -1,7 +1,6 @@
 """Emitted events in Postgres: which runs already have events, and which events are still unsent.
 
-Events are stored inside `Database.write()`, so ids rise in the order of commits, and one id says how far a
-destination has got.
+Events are stored under one lock, so ids rise in the order of commits, and one id says how far a destination has got.
 """
 
 from collections.abc import Collection

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+import psycopg
+
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.lookup import columns_and_aliases
 from dataq_platform.catalog.naming import from_uri, stored_form
@@ -19,6 +21,7 @@ from dataq_platform.sources.openlineage.event import Event, read_event
 from dataq_platform.sources.openlineage.store import store_events
 from dataq_platform.state.bookmarks import take_turn
 from dataq_platform.state.database import StateDb
+from dataq_platform.state.locks import lock_names
 
 _EXPIRE_EVERY = timedelta(hours=1)
 
@@ -27,9 +30,12 @@ def emit(db: StateDb, project: Project, activities: Sequence[Activity]) -> None:
     """Call inside `Database.write()`, after the edges are stored. Events that are lost open an incident."""
     if not activities or is_disabled():
         return
+    lock_names(db, [buffer.ORIGIN])
     try:
         with db.transaction():
             problem = _store(db, project, activities)
+    except psycopg.OperationalError:
+        raise  # Another try may store them.
     except Exception as error:  # The emitter's boundary: results and edges are recorded regardless.
         problem = f"OpenLineage events could not be stored: {error!r}"
     emitter = AssetId(f"dagster://{project.config.project}", "dataq/openlineage")

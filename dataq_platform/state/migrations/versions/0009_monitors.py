@@ -88,8 +88,17 @@ CREATE INDEX ON known_check (
 ) WHERE NOT retired;
 CREATE INDEX ON known_check (suite, last_at);
 
--- For a failed run: whether its job has completed since, and whether a run inside it has failed.
-CREATE INDEX ON lineage_event (md5(job), at) WHERE type = 'COMPLETE';
+-- A row for each thing that a transaction has ever locked. The rows hold nothing, and may be lost.
+CREATE UNLOGGED TABLE lock (key bigint PRIMARY KEY);
+
+CREATE SEQUENCE incident_id OWNED BY incident.id;
+SELECT setval('incident_id', max(id)) FROM incident;
+
+-- While this has a row, the causes of all unresolved incidents must be worked out again.
+CREATE TABLE relink (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
+
+-- A job's later runs, and whether a run inside a failed one has failed.
+CREATE INDEX ON lineage_event (md5(job), at);
 CREATE INDEX ON lineage_event (md5(event #>> '{run,facets,parent,run,runId}')) WHERE type = 'FAIL';
 """
 
