@@ -1,6 +1,6 @@
 """DataQ against its peers on one suite of 20 checks, as whole processes taking turns.
 
-Data and each peer's environment are made once, under .bench/. Time is the best run's, memory the worst's.
+Data and each peer's environment are made once, under .bench/ or $BENCH_DIR. Time is the best run's, memory the worst's.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pathlib import Path
 from measure import Cost, cgroup, process
 
 HERE = Path(__file__).absolute().parent
-WORK = HERE.parents[1] / ".bench"
+WORK = Path(os.environ.get("BENCH_DIR") or HERE.parents[1] / ".bench").absolute()
 CAP_MIB = 1024
 QUIET = {"DO_NOT_TRACK": "1", "SODA_CORE_TELEMETRY_ENABLED": "false"}
 PLANTED = {

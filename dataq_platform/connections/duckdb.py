@@ -1,11 +1,9 @@
 """DuckDB: its dialect, and the session that the lake, files and database files share."""
 
 import re
-import tempfile
 import uuid
 from abc import abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -19,6 +17,7 @@ from dataq_platform.errors import InputError, UnavailableError
 from dataq_platform.lake.guard import time_limit
 from dataq_platform.storage.duckdb import connect, one_line
 from dataq_platform.storage.quoting import literal, quote
+from dataq_platform.storage.scratch import scratch_path
 
 LOOKUP_SECONDS = 600
 _REFUSALS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError, duckdb.PermissionException)
@@ -76,7 +75,7 @@ class DuckDBSession(DuckDBQueries):
         self._connection: DuckDBPyConnection | None = None
 
     def connect(self) -> DuckDBPyConnection:
-        connection = connect(Path(tempfile.gettempdir(), f"dataq-{uuid.uuid4().hex}"))
+        connection = connect(scratch_path())
         # Cache Parquet footers between a suite's queries, but not data pages, which would fill memory.
         return connection.execute("SET parquet_metadata_cache = true; SET enable_external_file_cache = false")
 

@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import tempfile
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -16,6 +15,7 @@ from dataq_platform.connections import delta
 from dataq_platform.connections.duckdb import DuckDBSession, nan_safe, path_list, read_parquet, relation
 from dataq_platform.connections.protocol import Table
 from dataq_platform.errors import InputError, NotFoundError, UnavailableError, did_you_mean
+from dataq_platform.storage.scratch import scratch_folder
 
 MAX_FILES = 100_000
 _FOLDERS_TRIED = 10
@@ -105,12 +105,12 @@ class FileConnection(DuckDBSession):
     def _open_delta(self, table: str) -> Table:
         log = self.names_in(table, delta.LOG)
         folder = log[0].rpartition(f"/{delta.LOG}/")[0]
-        with self.on_disk(log) as copies, tempfile.TemporaryDirectory(prefix="dataq-") as scratch:
+        with self.on_disk(log) as copies, scratch_folder() as scratch:
             for path, copy in zip(log, copies, strict=True):
                 link = Path(scratch, path.removeprefix(f"{folder}/"))
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(copy)
-            source = delta.delta_source(self, table, scratch, folder)
+            source = delta.delta_source(self, table, str(scratch), folder)
         columns = self.describe(source)
         return Table(self.identify(table), nan_safe(source, columns), columns)
 

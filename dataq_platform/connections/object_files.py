@@ -1,7 +1,6 @@
 """Files in S3 or ADLS Gen2. Parquet is read in place; text is downloaded first."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -15,6 +14,7 @@ from dataq_platform.connections.files import DATA_FILE, MAX_FILES, FileConnectio
 from dataq_platform.errors import InputError, NotFoundError, UnavailableError
 from dataq_platform.storage.bucket_files import BucketFiles, locate
 from dataq_platform.storage.files import StoredFile
+from dataq_platform.storage.scratch import scratch_folder
 
 
 class ObjectFiles(FileConnection):
@@ -68,7 +68,7 @@ class ObjectFiles(FileConnection):
 
     @contextmanager
     def on_disk(self, paths: Sequence[str]) -> Iterator[Sequence[str]]:
-        with tempfile.TemporaryDirectory(prefix="dataq-") as folder:
+        with scratch_folder() as folder:
             copies = [Path(folder, str(number)) for number in range(len(paths))]
             for path, copy in zip(paths, copies, strict=True):
                 files, file = self._found[path]

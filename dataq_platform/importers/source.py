@@ -7,11 +7,11 @@ from typing import Any
 
 import yaml
 
-from dataq_platform.config.document import MAX_BYTES, MAX_DEPTH, MAX_VALUES
+from dataq_platform.config.document import FAST_LOADER, MAX_BYTES, compose
 from dataq_platform.errors import InputError
 from dataq_platform.text import read_text
 
-NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
+NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?"
 _NOUNS = {str: "text", list: "a list", bool: "true or false", int: "a whole number", float: "a number"}
 
 
@@ -80,24 +80,21 @@ def number(text: str) -> int | float:
 
 def read_source(path: Path, fill: Callable[[str], str] = str) -> Keys:
     """Parse a file by the rules of YAML 1.2, in which `NO` is text. `fill` rewrites each scalar first."""
-    text, count = read_text(path, MAX_BYTES), 0
+    text = read_text(path, MAX_BYTES)
     if text.lstrip().startswith("{"):
         text = text.replace("\t", " ")  # JSON may be indented with tabs, and YAML may not.
 
-    def convert(node: yaml.Node, depth: int) -> Any:
-        nonlocal count
-        count, place = count + 1, f"{path.name}:{node.start_mark.line + 1}"
-        if depth > MAX_DEPTH or count > MAX_VALUES:
-            raise InputError(f"{place}: the limits are {MAX_VALUES:,} values and {MAX_DEPTH} levels.")
+    def convert(node: yaml.Node) -> Any:
+        place = f"{path.name}:{node.start_mark.line + 1}"
         if isinstance(node, yaml.ScalarNode):
             # JSON spells a character past U+FFFF as two escapes.
             value = fill(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
             return value if node.style else _plain(value)
         if isinstance(node, yaml.SequenceNode):
-            return [convert(item, depth + 1) for item in node.value]
+            return [convert(item) for item in node.value]
         keys, bases = Keys(place), []
         for key, item in node.value:
-            place, value = f"{path.name}:{key.start_mark.line + 1}", convert(item, depth + 1)
+            place, value = f"{path.name}:{key.start_mark.line + 1}", convert(item)
             if not isinstance(key, yaml.ScalarNode):
                 raise InputError(f"{place}: a key must be plain text.")
             if key.value == "<<":
@@ -114,13 +111,18 @@ def read_source(path: Path, fill: Callable[[str], str] = str) -> Keys:
         return keys
 
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        try:
+            root = compose(text, path.name, FAST_LOADER)
+        except yaml.YAMLError:  # Only the slow loader takes all that JSON allows, such as those escapes.
+            root = compose(text, path.name, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path.name}:{line}: not valid YAML or JSON: {error.problem}.") from None
-    except (yaml.YAMLError, RecursionError):
-        raise InputError(f"{path.name}: it holds control characters, or is nested too deeply.") from None
-    document = convert(root, 0) if root else None
+    except (yaml.YAMLError, ValueError, OverflowError):
+        raise InputError(
+            f"{path.name}: it holds control characters, or an escape that is no character."
+        ) from None
+    document = convert(root) if root else None
     if not isinstance(document, Keys):
         raise InputError(f"{path.name}: should be a mapping of keys to values.")
     return document

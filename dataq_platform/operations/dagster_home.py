@@ -12,9 +12,11 @@ from urllib.parse import quote, urlencode
 
 import yaml
 
+from dataq_platform.config.document import MAX_BYTES, plain_documents
 from dataq_platform.errors import InputError, UnavailableError
 from dataq_platform.project import Project
 from dataq_platform.state.database import Database
+from dataq_platform.text import read_text
 
 MODULE = "dataq_platform.definitions"
 
@@ -122,10 +124,8 @@ def _sqlalchemy_url(database: Database) -> str:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    try:
-        settings = yaml.safe_load(path.read_bytes()) if path.is_file() else None
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    documents = plain_documents(read_text(path, MAX_BYTES), str(path)) if path.is_file() else []
+    settings = documents[0] if len(documents) == 1 else documents or None
     if not isinstance(settings, dict | None):
         raise InputError(f"{path}: should be a mapping of keys to values.")
     return settings or {}

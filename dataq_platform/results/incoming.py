@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.naming import stored_form
 from dataq_platform.errors import InputError, did_you_mean
+from dataq_platform.limits import refuse_deep_json
 from dataq_platform.results.result import RESERVED, Result, Status, with_group
 from dataq_platform.text import read_text
 from dataq_platform.times import in_utc, iso, now
@@ -123,8 +124,9 @@ def read_results(path: Path) -> Iterator[Result]:
 def _entries(path: Path) -> Iterator[tuple[str, str | bytes]]:
     text = read_text(path, MAX_FILE_BYTES)
     if text.lstrip().startswith("["):
+        refuse_deep_json([content := text.encode()], str(path))
         try:
-            items = ijson.items(text.encode(), "item", use_float=True)
+            items = ijson.items(content, "item", use_float=True)
             yield from (
                 (f"{path}: result {number}", orjson.dumps(item)) for number, item in enumerate(items, 1)
             )

@@ -303,7 +303,7 @@ def test_thresholds_allow_for_rounding(operator, limit):
     [
         (soda, "a: [", "in.yml:1: not valid YAML"),
         (soda, "", "should be a mapping"),
-        (soda, "a: &a [*a]", "the limits are"),
+        (soda, "a: &a [*a]", "nested more than 40 deep"),
         (soda, "checks for t: []\nchecks for t: []", "in.yml:2: .* already set at in.yml:1"),
         (soda, suite("x"), "neither SodaCL"),
         (soda, "dataset: a/b\ncolumns: [x]", "a column should be a mapping"),

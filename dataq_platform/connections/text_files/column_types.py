@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import duckdb
 
@@ -47,6 +47,8 @@ class ColumnFormat:
     convention: str = ""
     """The decimal mark, or the order of day and month."""
     note: str | None = None
+    from_json: bool = False
+    """Each text is a JSON number, so few spellings are possible."""
 
     def value(self, text: str) -> str:
         """Return SQL for the typed value, which is NULL when the text does not parse."""
@@ -70,6 +72,10 @@ class ColumnFormat:
     def _is_plain(self, text: str, cast: str) -> str:
         """A cheap test for the usual spelling. A cast alone would take 007, 1_0 and 1.5 for integers."""
         match self.type:
+            case "BIGINT" if self.from_json:
+                return f"NOT contains({text}, '.') AND NOT contains({text}, 'e')"
+            case "DOUBLE" if self.from_json:
+                return f"strlen({text}) <= 15 OR contains({text}, '.')"
             case "BIGINT" | "DATE":
                 return f"{cast}::VARCHAR = {text}" + (
                     f" AND strlen({text}) = 10" if self.type == "DATE" else ""
@@ -142,7 +148,7 @@ def _choose_format(
     if kind in ("text", "boolean"):
         return ColumnFormat("BOOLEAN" if kind == "boolean" else "VARCHAR")
     if holds is Holds.NUMBERS:
-        return _number(counts, "point")
+        return replace(_number(counts, "point"), from_json=True)
     option = "decimal" if kind == "number" else "date_order"
     own = _count_conventions(counts, option)
     ambiguous = [name for name in sorted(counts) if name.partition("+")[0] in _AMBIGUOUS[option]]

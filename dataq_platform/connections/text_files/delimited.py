@@ -36,6 +36,7 @@ def read_delimited(
     connection: DuckDBPyConnection, file: TextFile, options: ReadOptions, *, rewrite: bool
 ) -> RawTable:
     """With `rewrite`, short rows, mixed line ends and unusual quoting are repaired, or reported by line."""
+    file.refuse_long_lines()
     with file.open() as stream:
         head = stream.readlines(HEAD_BYTES)
     layout = find_layout(head, file.name, options.header_line, "," if file.is_sheet else options.delimiter)

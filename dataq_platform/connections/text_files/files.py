@@ -3,11 +3,13 @@
 import bz2
 import gzip
 import lzma
+import mmap
 import re
 import shutil
 import uuid
 import zipfile
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +17,7 @@ from typing import IO, Any
 from dataq_platform.config.text_files import ReadOptions
 from dataq_platform.connections.text_files.workbooks import is_workbook, write_sheet_as_csv
 from dataq_platform.errors import InputError, NotFoundError
+from dataq_platform.limits import Unpacking
 from dataq_platform.text import decode
 
 HEAD_BYTES = 2**20
@@ -37,19 +40,43 @@ class TextFile:
     def open(self) -> IO[str]:
         return self.path.open(encoding="utf-8-sig", newline="")
 
+    def refuse_long_lines(self) -> None:
+        """Raise if a line is past the limit of a row. This reads only a little of each 16 MiB."""
+        if (size := self.path.stat().st_size) <= MAX_RECORD_BYTES:
+            return
+        with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            start = 0
+            while (end := start + MAX_RECORD_BYTES + 1) <= size:
+                start = content.rfind(b"\n", start, end) + 1 or content.rfind(b"\r", start, end) + 1
+                if not start:
+                    raise InputError(
+                        f"{self.name}: a row is longer than the limit of {MAX_RECORD_BYTES // 2**20} MiB."
+                    )
 
-def prepare_file(path: Path, name: str, scratch: Path, options: ReadOptions) -> TextFile:
+
+def prepare_files(names: Mapping[str, str], scratch: Path, options: ReadOptions) -> list[TextFile]:
+    """Prepare each file, given by its path and what messages call it."""
+    unpacking = Unpacking()
+    return [_prepare_file(Path(path), name, scratch, options, unpacking) for path, name in names.items()]
+
+
+def _prepare_file(
+    path: Path, name: str, scratch: Path, options: ReadOptions, unpacking: Unpacking
+) -> TextFile:
     """Unpack and convert a file into the folder `scratch`. Plain UTF-8 is only linked there."""
     plain = scratch / uuid.uuid4().hex
     converted = plain.with_suffix(".utf8")
     try:
+        unpacking.packed += path.stat().st_size
         if packed := _open_compressed(path, name):
             with packed, plain.open("wb") as target:
-                shutil.copyfileobj(packed, target, HEAD_BYTES)
+                while block := packed.read(HEAD_BYTES):
+                    unpacking.add(len(block), name)
+                    target.write(block)
         else:
             plain.symlink_to(path.absolute())
         if is_workbook(plain):
-            notes, text_positions = write_sheet_as_csv(plain, name, converted, options)
+            notes, text_positions = write_sheet_as_csv(plain, name, converted, options, unpacking)
             return TextFile(name, converted, notes, is_sheet=True, text_positions=text_positions)
         return _as_utf8(plain, name, converted, options.encoding)
     except FileNotFoundError:

@@ -9,11 +9,12 @@ from typing import Any
 
 import duckdb
 
-from dataq_platform.connections.text_files.files import MAX_RECORD_BYTES, TextFile
+from dataq_platform.connections.text_files.files import HEAD_BYTES, MAX_RECORD_BYTES, TextFile
 from dataq_platform.connections.text_files.raw import MAX_COLUMNS, Holds, RawColumn, RawTable, distinct_names
 from dataq_platform.errors import InputError
+from dataq_platform.limits import refuse_deep_json
 from dataq_platform.storage.duckdb import one_line
-from dataq_platform.storage.quoting import fold, literal
+from dataq_platform.storage.quoting import fold, literal, quote
 
 _COMMENT = r"[ \t]*(?:```|//|#).*"
 _START = re.compile(rf'(?:\s|(?:{_COMMENT})[\r\n])*+(\{{\s*["}}]|\[(?:\s|{_COMMENT})*+(?:\{{|\]\s*$))')
@@ -24,6 +25,7 @@ _SHAPES = """
             WHEN list_has_any(types, ['OBJECT', 'ARRAY']) THEN json_structure(json) END
     FROM (SELECT json, json_keys(json) AS keys, json_type(json, '$.*') AS types FROM {records})"""
 _NUMBERS = ("BIGINT", "UBIGINT", "HUGEINT", "DOUBLE")
+_FIRST_LINES = 2048
 _MOST_FIELDS = 200
 _DEEPEST = 20
 _LOCATE_BYTES = 64 * 2**20
@@ -47,6 +49,7 @@ def json_start(file: TextFile) -> str | None:
 def read_json(connection: duckdb.DuckDBPyConnection, file: TextFile, start: str, key: str | None) -> RawTable:
     """Read the file as it is, and repair it only if DuckDB refuses it. `key` is `read.records`."""
     form = "array" if start == "[" else "unstructured"
+    _refuse_deep_nesting(file)
     try:
         if start == "{":
             # One object a line is the only form that DuckDB reads in parallel.
@@ -54,12 +57,74 @@ def read_json(connection: duckdb.DuckDBPyConnection, file: TextFile, start: str,
                 return _read(connection, file, "newline_delimited", key)
         with suppress(duckdb.InvalidInputException):
             return _read(connection, file, form, key)
-        file = _repair(file, start)
+        _refuse_deep_nesting(file := _repair(file, start))
         return _read(connection, file, form, key)
     except RecursionError:
         raise InputError(f"{file.name}: a record is nested too deeply to be read.") from None
     except duckdb.InvalidInputException as error:
         raise _syntax_error(file, start, error) from None
+
+
+def read_like_first_lines(connection: duckdb.DuckDBPyConnection, file: TextFile) -> RawTable | None:
+    """Take the columns of a long file of flat JSON Lines from its start, which saves a pass over the file.
+
+    A later line with another key or kind of value makes the table's query raise `InvalidInputException`.
+    """
+    if file.path.stat().st_size < HEAD_BYTES:
+        return None
+    source = (
+        f"{literal(str(file.path))}, format = 'newline_delimited', compression = 'uncompressed', "
+        f"hive_partitioning = false, maximum_object_size = {MAX_RECORD_BYTES}"
+    )
+    first = f"FROM read_json_objects({source}) LIMIT {_FIRST_LINES}"
+    # Only with the columns detected, and not given, does DuckDB refuse a key that it does not know.
+    rows = (
+        f"read_json({source}, records = true, maximum_depth = 1, sample_size = {_FIRST_LINES}, "
+        "map_inference_threshold = -1, field_appearance_threshold = 0)"
+    )
+    fields: dict[str, Any] = {}
+    try:
+        shapes = connection.execute(
+            f"SELECT json_keys(json), json_type(json, '$.*') FROM ({first})"
+        ).fetchall()
+        for own, types in dict.fromkeys((tuple(own), tuple(types)) for own, types in shapes):
+            if not own or {"OBJECT", "ARRAY"}.intersection(types):
+                return None
+            _add_fields(fields, dict(zip(own, types, strict=True)), file.name)
+        if len(shapes) < 2 or set(connection.sql(f"FROM {rows}").columns) != fields.keys():
+            return None
+    except (duckdb.InvalidInputException, duckdb.BinderException):
+        return None
+    keys = _in_order(shapes[0][0], fields)
+    names, renamed = distinct_names(keys)
+    cells = ", ".join(f"{_text_if(fields[key], quote(key))} AS c{at}" for at, key in enumerate(keys))
+    columns = (_column(name, fields[key]) for name, key in zip(names, keys, strict=True))
+    return RawTable(f"SELECT {cells}, false AS blank FROM {rows}", tuple(columns), None, tuple(renamed))
+
+
+def _text_if(kind: str, value: str) -> str:
+    """Return SQL for a JSON value's text, which raises if the value is not of this kind."""
+    text, unquoted = f"{value}::VARCHAR", f"json_extract_string({value}, '$')"
+    if kind in _NUMBERS:
+        cases = f"WHEN {text} BETWEEN '-' AND ':' THEN {text}"
+    elif kind == "VARCHAR":
+        cases = f"WHEN prefix({text}, '\"') THEN if(contains({text}, '\\'), {unquoted}, {text}[2:-2])"
+    else:
+        fits = {"BOOLEAN": f"{text} IN ('true', 'false')", "NULL": "false"}.get(
+            kind, f"{text}[1] NOT IN ('[', '{{')"
+        )
+        cases = f"WHEN {fits} THEN {unquoted}"
+    return f"CASE {cases} WHEN {value} IS NOT NULL THEN error('unlike the first lines') END"
+
+
+def _in_order(first: Sequence[str], fields: dict[str, Any]) -> list[str]:
+    """Return the first record's keys, then the others by name, so that a file reads the same each time."""
+    return [*dict.fromkeys(first), *sorted(fields.keys() - set(first))]
+
+
+def _refuse_deep_nesting(file: TextFile) -> None:
+    with file.path.open("rb") as stream:
+        refuse_deep_json(iter(lambda: stream.read(HEAD_BYTES), b""), file.name)
 
 
 def _read(connection: duckdb.DuckDBPyConnection, file: TextFile, form: str, key: str | None) -> RawTable:
@@ -82,8 +147,7 @@ def _read(connection: duckdb.DuckDBPyConnection, file: TextFile, form: str, key:
     first = json.loads(
         connection.execute(f"SELECT json_keys(json)::JSON FROM {records} LIMIT 1").fetchall()[0][0]
     )
-    # DISTINCT gives no order, and a file must read the same each time.
-    keys = [*dict.fromkeys(first), *sorted(fields.keys() - set(first))]
+    keys = _in_order(first, fields)
     names, renamed = distinct_names(keys)
     pointers = ", ".join(_pointer([key]) for key in keys)
     cells = ", ".join(f"cells[{at + 1}] AS c{at}" for at in range(len(keys)))

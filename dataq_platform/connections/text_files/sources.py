@@ -8,7 +8,12 @@ import duckdb
 from dataq_platform.config.text_files import ReadOptions
 from dataq_platform.connections.text_files.delimited import read_delimited
 from dataq_platform.connections.text_files.files import TextFile
-from dataq_platform.connections.text_files.json_records import json_start, merge_structures, read_json
+from dataq_platform.connections.text_files.json_records import (
+    json_start,
+    merge_structures,
+    read_json,
+    read_like_first_lines,
+)
 from dataq_platform.connections.text_files.raw import Holds, RawColumn, RawTable
 from dataq_platform.errors import InputError
 from dataq_platform.storage.quoting import fold, literal
@@ -32,6 +37,7 @@ def open_sources(
     *,
     rewrite: bool,
 ) -> Sources:
+    """Without `rewrite`, files are taken to be regular throughout, and a query raises where one is not."""
     # Writers such as Spark leave an empty part where a task had no rows.
     files = [file for file in prepared if file.path.stat().st_size] or prepared
     names = {file.name for file in files}
@@ -67,6 +73,12 @@ def _read_file(
 ) -> RawTable:
     try:
         if start := json_start(file):
+            if (
+                start == "{"
+                and not (rewrite or options.records)
+                and (quick := read_like_first_lines(connection, file))
+            ):
+                return quick
             return read_json(connection, file, start, options.records)
         return read_delimited(connection, file, options, rewrite=rewrite)
     except UnicodeError:

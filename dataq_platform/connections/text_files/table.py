@@ -9,7 +9,6 @@ import tempfile
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -23,13 +22,14 @@ from dataq_platform.connections.text_files.column_types import (
     count_spellings,
     currency,
 )
-from dataq_platform.connections.text_files.files import prepare_file
+from dataq_platform.connections.text_files.files import prepare_files
 from dataq_platform.connections.text_files.raw import Holds
 from dataq_platform.connections.text_files.sources import Sources, open_sources, union
 from dataq_platform.connections.text_files.spellings import without_sign
 from dataq_platform.errors import InputError, UnavailableError, did_you_mean
 from dataq_platform.storage.duckdb import translate_error
 from dataq_platform.storage.quoting import fold, literal, quote
+from dataq_platform.storage.scratch import scratch_folder
 
 _SAMPLE_ROWS = 2000
 _EXAMPLES = 5
@@ -73,8 +73,8 @@ def read_text_files(
     named = dict(zip(paths, names or paths, strict=True))
     options = options or ReadOptions()
     try:
-        with tempfile.TemporaryDirectory(prefix="dataq-") as scratch:
-            files = [prepare_file(Path(path), name, Path(scratch), options) for path, name in named.items()]
+        with scratch_folder() as scratch:
+            files = prepare_files(named, scratch, options)
             try:
                 return _load(
                     con, open_sources(con, files, null_values, options, rewrite=False), options, with_text

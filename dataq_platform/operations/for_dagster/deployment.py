@@ -13,6 +13,7 @@ from typing import Any
 
 import yaml
 
+from dataq_platform.config.document import plain_documents
 from dataq_platform.errors import InputError
 from dataq_platform.sources.reading.json_values import mapping, mappings
 
@@ -142,12 +143,7 @@ def instance_packages(root: Path) -> list[str]:
 
 def read_yaml(file: Path) -> list[Any]:
     """Return a file's documents. A missing file has none."""
-    try:
-        return list(yaml.safe_load_all(read(file)))
-    except yaml.YAMLError as error:
-        # Not the error's own text, which quotes a line that may hold a password.
-        mark = getattr(error, "problem_mark", None)
-        raise InputError(f"{file}{f':{mark.line + 1}' if mark else ''}: not valid YAML.") from None
+    return plain_documents(read(file), str(file))
 
 
 def read(file: Path) -> str:
@@ -160,6 +156,8 @@ def read(file: Path) -> str:
 def _toml(file: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read(file))
+    except RecursionError:
+        raise InputError(f"{file}: its TOML is nested too deeply to be read.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{file}: not valid TOML: {error}") from None
 

@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 import yaml
 
+from dataq_platform.config.document import compose
 from dataq_platform.errors import InputError
 from dataq_platform.operations.for_dagster.deployment import read
 
@@ -16,7 +17,7 @@ from dataq_platform.operations.for_dagster.deployment import read
 def with_location(file: Path, entry: dict[str, Any]) -> str:
     """Return the text of a workspace.yaml with one more entry at the start of `load_from`."""
     text, line = read(file), json.dumps(entry, ensure_ascii=False)
-    document = yaml.compose(text, yaml.SafeLoader)
+    document = compose(text, str(file), yaml.SafeLoader)
     pairs = document.value if isinstance(document, yaml.MappingNode) else []
     listed = next((value for key, value in pairs if key.value == "load_from"), None)
     if isinstance(listed, yaml.SequenceNode):

@@ -4,7 +4,6 @@ import math
 import re
 import shutil
 import time
-import uuid
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -40,6 +39,7 @@ from dataq_platform.sources.landing.ledger import (
 from dataq_platform.sources.landing.rows import FILE_COLUMN, digest_of, fetch, stage
 from dataq_platform.sources.landing.zone import SET_ASIDE_FOLDER, Zone, is_hidden, open_zone
 from dataq_platform.storage.files import StoredFile
+from dataq_platform.storage.scratch import scratch_path
 
 _LONGEST_WAIT = timedelta(seconds=15)
 
@@ -262,8 +262,8 @@ def _columns(project: Project, table: TableName) -> dict[str, str]:
 @contextmanager
 def _scratch(project: Project) -> Iterator[Path]:
     """Yield an empty folder. Only the holder of the landing zone's lock uses it."""
-    folder = project.state_dir / "spill" / "landing" / uuid.uuid4().hex
-    shutil.rmtree(folder.parent, ignore_errors=True)  # A killed run may have left files.
+    folder = scratch_path(project.state_dir / "spill" / "landing")
+    shutil.rmtree(folder.parent, ignore_errors=True)  # A power cut may have left files.
     try:
         folder.mkdir(parents=True)
     except OSError as error:

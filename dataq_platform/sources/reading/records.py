@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
 from dataq_platform.errors import InputError
+from dataq_platform.limits import Unpacking
 from dataq_platform.sources.reading.json_stream import JsonStream
 from dataq_platform.sources.report import LoadReport
 from dataq_platform.text import decode
 
 HEAD_CHARACTERS = 2**20
+MAX_BAD_RECORDS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,9 +89,17 @@ def read_files(
     errors = []
     for file in files:
         try:
-            items = list(read(file))
-            good = [item for item in items if not isinstance(item, InputError)]
-            bad = [str(item) for item in items if isinstance(item, InputError)]
+            good: list[T] = []
+            bad: list[str] = []
+            for item in read(file):
+                if not isinstance(item, InputError):
+                    good.append(item)
+                elif len(bad) < MAX_BAD_RECORDS + len(good):
+                    bad.append(str(item))
+                else:
+                    raise InputError(
+                        f"{file} is past the limit of {MAX_BAD_RECORDS:,} more bad records than good: {bad[0]}."
+                    )
             if not good:
                 raise InputError(f"{file} holds no {what}: {bad[0] if bad else 'it is empty'}.")
         except InputError as error:
@@ -117,12 +127,38 @@ def open_text(path: Path) -> Iterator[TextIO]:
 @contextmanager
 def as_text(file: "io.BufferedReader[Any]", label: str) -> Iterator[TextIO]:
     try:
-        raw: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        raw: Any = _Gunzipped(file, label) if file.peek(2).startswith(b"\x1f\x8b") else file
         # One damaged byte should not lose a whole log.
         with decode(raw, label, errors="replace") as text:
             yield text
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{label} is cut off or damaged: its gzip data does not unpack.") from None
+
+
+class _Counted:
+    """A stream that counts the bytes taken from it. The size of a pipe or a download is not known before."""
+
+    def __init__(self, file: Any, unpacking: Unpacking) -> None:
+        self._file, self._unpacking = file, unpacking
+
+    def read(self, size: int) -> bytes:
+        block: bytes = self._file.read(size)
+        self._unpacking.packed += len(block)
+        return block
+
+
+class _Gunzipped(io.RawIOBase):
+    def __init__(self, file: Any, label: str) -> None:
+        self._label, self._unpacking = label, Unpacking()
+        counted: Any = _Counted(file, self._unpacking)
+        self._gzip = gzip.GzipFile(fileobj=counted, mode="rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._unpacking.add(size := self._gzip.readinto(buffer), self._label)
+        return size
 
 
 def files_in(path: Path, suffixes: Collection[str]) -> list[Path]:

@@ -7,16 +7,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
 from openlineage.client.transport import get_default_factory
 from openlineage.client.transport.http import HttpTransport
 from openlineage.client.transport.noop import NoopConfig, NoopTransport
 
+from dataq_platform.config.document import MAX_BYTES, plain_documents
 from dataq_platform.errors import InputError, UnavailableError
 from dataq_platform.sources.openlineage.emit import CONFIG_FILE
 from dataq_platform.sources.openlineage.namespaces import escape_namespaces
+from dataq_platform.text import read_text
 
 Settings = dict[str, Any]
 _PERMANENT_REFUSALS = (400, 413, 422)
@@ -92,10 +93,8 @@ def _project_settings(root: Path) -> Settings | None:
     file = root / CONFIG_FILE
     if os.environ.get("OPENLINEAGE_CONFIG") or not file.is_file():
         return None
-    try:
-        settings = yaml.safe_load(file.read_bytes())
-    except yaml.YAMLError:  # Its message quotes the line, which may hold a key.
-        settings = ""
+    documents = plain_documents(read_text(file, MAX_BYTES), str(file))
+    settings = documents[0] if len(documents) == 1 else documents or None
     if not isinstance(settings, dict | None):
         raise InputError(f"{file} is not a YAML mapping.")
     return settings
