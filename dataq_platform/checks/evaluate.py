@@ -161,7 +161,7 @@ def with_finding(result: Result, finding: Finding, status: Status) -> Result:
 def _unparsed_values(plan: Plan) -> str:
     """Say which of the check's columns have values that did not parse. Those read as null, and must not pass."""
     read = {column.name for column in plan.columns}.union(*(measure.columns for measure in plan.measures))
-    columns = [column for column in plan.subject.table.columns if column.unparsed and column.name in read]
+    columns = [column for name, column in plan.subject.unparsed_columns.items() if name in read]
     return "; ".join(
         f"{counted(c.unparsed, 'value')} of {c.name} cannot be read as {c.type}" for c in columns
     )

@@ -47,7 +47,7 @@ def sample(subject: Subject, check: BaseCheck, result: Result, mask: Sequence[st
     hidden = set(map(loose, mask))
     unparsed = [
         value
-        for column in subject.columns
+        for column in subject.unparsed_columns.values()
         if column.name in result.columns and loose(column.name) not in hidden
         for value in column.unparsed_values
     ]

@@ -80,8 +80,24 @@ class Subject:
     def within(self, partition: Partition | None) -> "Subject":
         return self if partition is self.partition else replace(self, partition=partition)
 
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.table.columns}
+
+    @cached_property
+    def unparsed_columns(self) -> dict[str, Column]:
+        return {column.name: column for column in self.table.columns if column.unparsed}
+
+    @cached_property
+    def with_text(self) -> "Subject":
+        """The same rows of a text file, with each typed column's text as it was written."""
+        written = self.sources.table(self.target, with_text=True)
+        # A value that is not of its column's type still has its text.
+        columns = tuple(replace(column, unparsed=0) for column in self.table.columns)
+        return replace(self, table=replace(written, columns=columns))
+
     def column(self, name: str) -> Column:
-        return find_column(name, self.table.columns, self.name)
+        return self._by_name.get(name) or find_column(name, self.table.columns, self.name)
 
     def condition(self, sql: str | None) -> exp.Expr | None:
         """Return a user's condition, once it is known to only read."""

@@ -58,8 +58,8 @@ def condition(text: str, columns: Sequence[Column], dialect: Dialect) -> exp.Exp
         _check_is_about_a_row(tree)
     if tree and not tree.find(exp.Query, exp.Lambda, exp.Comprehension):
         for node in tree.find_all(exp.Column):
-            hint = did_you_mean(node.name, (column.name for column in columns))
-            if hint and not node.table and not match_column(node.name, columns):
+            is_unknown = not node.table and not match_column(node.name, columns)
+            if is_unknown and (hint := did_you_mean(node.name, (column.name for column in columns))):
                 raise InputError(f'There is no column "{node.name}".{hint}')
     text, read, complete = _respell(text, tree, columns, dialect)
     stable = tree is not None and complete and all(isinstance(node, _STABLE) for node in tree.walk())

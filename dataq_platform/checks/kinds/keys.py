@@ -76,10 +76,13 @@ def references(check: References, subject: Subject) -> Plan:
     value, keys = comparable(ours, theirs, subject.dialect)
     integers = ours.family is theirs.family is Family.INTEGER
     measure = Orphans(value=value, other=other.table, keys=keys, integers=integers, where=where)
-    every = each_named(subject.table.columns, "t")
     judge = partial(share_of_rows, fault)
     return Plan(
-        subject, [measure, Count(where=where)], judge, [column], lambda: measure.failing(subject.rows, *every)
+        subject,
+        [measure, Count(where=where)],
+        judge,
+        [column],
+        lambda: measure.failing(subject.rows, *each_named(subject.table.columns, "t")),
     )
 
 

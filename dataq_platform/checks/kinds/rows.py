@@ -103,13 +103,18 @@ def _text_plan(
     """Judge a column's text: as it was written if it is in a text file, and else as the engine prints it."""
     if not column.was_text:
         return row_plan(subject, where, failing(as_text(column, subject.dialect)), fault, [column])
-    table, text = subject.sources.table(subject.target, with_text=True), ref(WRITTEN + column.name)
-    # A value that is not of the column's type still has its text.
-    columns = tuple(replace(c, unparsed=0) if c == column else c for c in subject.table.columns)
-    own, count = replace(subject, table=replace(table, columns=columns)), failing(text)
-    shown = [named(text, c.name) if c.name == column.name else ref(c) for c in columns]
-    plan = row_plan(own, where, count, fault, [column])
-    return replace(plan, failing=lambda: select(own.rows, *shown, where=count.where))
+    text = ref(WRITTEN + column.name)
+    count, own = failing(text), subject.with_text
+    # `where` reads typed values, so those that did not parse still count against the check.
+    if others := (subject.unparsed_columns.keys() & count.columns) - {column.name}:
+        columns = tuple(subject.column(c.name) if c.name in others else c for c in own.table.columns)
+        own = replace(own, table=replace(own.table, columns=columns))
+
+    def failing_rows() -> exp.Query:
+        shown = [named(text, c.name) if c.name == column.name else ref(c) for c in own.table.columns]
+        return select(own.rows, *shown, where=count.where)
+
+    return replace(row_plan(own, where, count, fault, [column]), failing=failing_rows)
 
 
 def expression(check: Expression, subject: Subject) -> Plan:

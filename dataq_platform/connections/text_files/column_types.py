@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import duckdb
 
@@ -47,8 +47,6 @@ class ColumnFormat:
     convention: str = ""
     """The decimal mark, or the order of day and month."""
     note: str | None = None
-    from_json: bool = False
-    """Each text is a JSON number, so few spellings are possible."""
 
     def value(self, text: str) -> str:
         """Return SQL for the typed value, which is NULL when the text does not parse."""
@@ -72,10 +70,6 @@ class ColumnFormat:
     def _is_plain(self, text: str, cast: str) -> str:
         """A cheap test for the usual spelling. A cast alone would take 007, 1_0 and 1.5 for integers."""
         match self.type:
-            case "BIGINT" if self.from_json:
-                return f"NOT contains({text}, '.') AND NOT contains({text}, 'e')"
-            case "DOUBLE" if self.from_json:
-                return f"strlen({text}) <= 15 OR contains({text}, '.')"
             case "BIGINT" | "DATE":
                 return f"{cast}::VARCHAR = {text}" + (
                     f" AND strlen({text}) = 10" if self.type == "DATE" else ""
@@ -83,7 +77,8 @@ class ColumnFormat:
             case "DOUBLE" if self.convention == "point":
                 return f"regexp_full_match({text}, '-?(0|[1-9]\\d{{0,14}})(\\.\\d+)?')"
             case "TIMESTAMP":
-                return f"regexp_full_match({text}, '{_ISO}')"
+                whole_seconds = f"{text} LIKE '____-__-__ __:__:__' OR {text} LIKE '____-__-__T__:__:__'"
+                return f"({whole_seconds}) AND {text} > '1' OR regexp_full_match({text}, '{_ISO}')"
             case "TIMESTAMPTZ":
                 return f"regexp_full_match({text}, '{_ISO}(Z|[-+]\\d\\d(:\\d\\d)?)')"
         return "false"
@@ -148,7 +143,7 @@ def _choose_format(
     if kind in ("text", "boolean"):
         return ColumnFormat("BOOLEAN" if kind == "boolean" else "VARCHAR")
     if holds is Holds.NUMBERS:
-        return replace(_number(counts, "point"), from_json=True)
+        return _number(counts, "point")
     option = "decimal" if kind == "number" else "date_order"
     own = _count_conventions(counts, option)
     ambiguous = [name for name in sorted(counts) if name.partition("+")[0] in _AMBIGUOUS[option]]

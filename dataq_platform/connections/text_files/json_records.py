@@ -25,7 +25,9 @@ _SHAPES = """
             WHEN list_has_any(types, ['OBJECT', 'ARRAY']) THEN json_structure(json) END
     FROM (SELECT json, json_keys(json) AS keys, json_type(json, '$.*') AS types FROM {records})"""
 _NUMBERS = ("BIGINT", "UBIGINT", "HUGEINT", "DOUBLE")
-_FIRST_LINES = 2048
+_FIRST_LINES = 2000
+_FLAT = {type(None): "NULL", bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE", str: "VARCHAR"}
+_TEMPLATE_KEY = "dataq_template_record"
 _MOST_FIELDS = 200
 _DEEPEST = 20
 _LOCATE_BYTES = 64 * 2**20
@@ -65,56 +67,44 @@ def read_json(connection: duckdb.DuckDBPyConnection, file: TextFile, start: str,
         raise _syntax_error(file, start, error) from None
 
 
-def read_like_first_lines(connection: duckdb.DuckDBPyConnection, file: TextFile) -> RawTable | None:
+def read_like_first_lines(file: TextFile) -> RawTable | None:
     """Take the columns of a long file of flat JSON Lines from its start, which saves a pass over the file.
 
-    A later line with another key or kind of value makes the table's query raise `InvalidInputException`.
+    A later line with another key makes the table's query raise `InvalidInputException`.
     """
-    if file.path.stat().st_size < HEAD_BYTES:
+    with file.path.open("rb") as stream:
+        *lines, _ = stream.read(HEAD_BYTES).split(b"\n", _FIRST_LINES)
+    if file.path.stat().st_size < HEAD_BYTES or len(lines) < 2:
         return None
-    source = (
-        f"{literal(str(file.path))}, format = 'newline_delimited', compression = 'uncompressed', "
-        f"hive_partitioning = false, maximum_object_size = {MAX_RECORD_BYTES}"
-    )
-    first = f"FROM read_json_objects({source}) LIMIT {_FIRST_LINES}"
-    # Only with the columns detected, and not given, does DuckDB refuse a key that it does not know.
-    rows = (
-        f"read_json({source}, records = true, maximum_depth = 1, sample_size = {_FIRST_LINES}, "
-        "map_inference_threshold = -1, field_appearance_threshold = 0)"
-    )
-    fields: dict[str, Any] = {}
     try:
-        shapes = connection.execute(
-            f"SELECT json_keys(json), json_type(json, '$.*') FROM ({first})"
-        ).fetchall()
-        for own, types in dict.fromkeys((tuple(own), tuple(types)) for own, types in shapes):
-            if not own or {"OBJECT", "ARRAY"}.intersection(types):
-                return None
-            _add_fields(fields, dict(zip(own, types, strict=True)), file.name)
-        if len(shapes) < 2 or set(connection.sql(f"FROM {rows}").columns) != fields.keys():
-            return None
-    except (duckdb.InvalidInputException, duckdb.BinderException):
+        records = [json.loads(line) for line in lines]
+        shapes = {(key, _FLAT[type(value)]) for record in records for key, value in record.items()}
+    except (ValueError, RecursionError, AttributeError, KeyError):  # Not every line is a flat object.
         return None
-    keys = _in_order(shapes[0][0], fields)
-    names, renamed = distinct_names(keys)
-    cells = ", ".join(f"{_text_if(fields[key], quote(key))} AS c{at}" for at, key in enumerate(keys))
-    columns = (_column(name, fields[key]) for name, key in zip(names, keys, strict=True))
-    return RawTable(f"SELECT {cells}, false AS blank FROM {rows}", tuple(columns), None, tuple(renamed))
-
-
-def _text_if(kind: str, value: str) -> str:
-    """Return SQL for a JSON value's text, which raises if the value is not of this kind."""
-    text, unquoted = f"{value}::VARCHAR", f"json_extract_string({value}, '$')"
-    if kind in _NUMBERS:
-        cases = f"WHEN {text} BETWEEN '-' AND ':' THEN {text}"
-    elif kind == "VARCHAR":
-        cases = f"WHEN prefix({text}, '\"') THEN if(contains({text}, '\\'), {unquoted}, {text}[2:-2])"
-    else:
-        fits = {"BOOLEAN": f"{text} IN ('true', 'false')", "NULL": "false"}.get(
-            kind, f"{text}[1] NOT IN ('[', '{{')"
-        )
-        cases = f"WHEN {fits} THEN {unquoted}"
-    return f"CASE {cases} WHEN {value} IS NOT NULL THEN error('unlike the first lines') END"
+    fields: dict[str, Any] = {}
+    for key, kind in shapes:
+        _add_fields(fields, {key: kind}, file.name)
+    keys = _in_order(list(records[0]), fields)
+    names, _ = distinct_names([*keys, _TEMPLATE_KEY])
+    if names[:-1] != keys or not keys or not "".join(keys).isprintable():
+        return None
+    # DuckDB refuses an unknown key only if it has detected the columns itself. So it is shown one record first,
+    # in which all of them are text.
+    template = file.path.with_suffix(".template")
+    template.write_text(json.dumps(dict.fromkeys(names, "text")) + "\n")
+    rows = (
+        f"read_json([{literal(str(template))}, {literal(str(file.path))}], format = 'newline_delimited', "
+        "compression = 'uncompressed', hive_partitioning = false, records = true, sample_size = 1, "
+        f"maximum_sample_files = 1, map_inference_threshold = -1, maximum_object_size = {MAX_RECORD_BYTES})"
+    )
+    cells = ", ".join(
+        f"if({quote(key)} IS NULL, NULL::VARCHAR, error('not null')) AS c{at}"
+        if fields[key] == "NULL"
+        else f"{quote(key)} AS c{at}"
+        for at, key in enumerate(keys)
+    )
+    sql = f"SELECT {cells}, false AS blank FROM {rows} WHERE {quote(names[-1])} IS NULL"
+    return RawTable(sql, tuple(_column(key, fields[key]) for key in keys), None, from_first_lines=True)
 
 
 def _in_order(first: Sequence[str], fields: dict[str, Any]) -> list[str]:

@@ -37,6 +37,8 @@ class RawTable:
     columns: tuple[RawColumn, ...]
     delimiter: str | None
     notes: tuple[str, ...] = ()
+    from_first_lines: bool = False
+    """What the columns hold was seen only at the start of the file."""
 
 
 def distinct_names(names: Iterable[str]) -> tuple[list[str], list[str]]:

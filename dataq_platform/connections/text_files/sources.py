@@ -27,6 +27,7 @@ class Sources:
     files: tuple[TextFile, ...]
     delimiters: set[str | None]
     notes: tuple[str, ...]
+    from_first_lines: bool
 
 
 def open_sources(
@@ -64,7 +65,12 @@ def open_sources(
             notes.append(f'{file.name}: has no column "{lacking[0]}", which is null for its rows.')
     parts = tuple(_select_by_name(table, list(columns), null_values) for table in tables)
     return Sources(
-        parts, tuple(columns.values()), tuple(files), {table.delimiter for table in tables}, tuple(notes)
+        parts,
+        tuple(columns.values()),
+        tuple(files),
+        {table.delimiter for table in tables},
+        tuple(notes),
+        any(table.from_first_lines for table in tables),
     )
 
 
@@ -73,11 +79,7 @@ def _read_file(
 ) -> RawTable:
     try:
         if start := json_start(file):
-            if (
-                start == "{"
-                and not (rewrite or options.records)
-                and (quick := read_like_first_lines(connection, file))
-            ):
+            if start == "{" and not (rewrite or options.records) and (quick := read_like_first_lines(file)):
                 return quick
             return read_json(connection, file, start, options.records)
         return read_delimited(connection, file, options, rewrite=rewrite)

@@ -32,6 +32,8 @@ from dataq_platform.storage.quoting import fold, literal, quote
 from dataq_platform.storage.scratch import scratch_folder
 
 _SAMPLE_ROWS = 2000
+_WIDE = 200
+"""Past this many columns, the planning of a query in DuckDB starts to cost more than a few thousand rows."""
 _EXAMPLES = 5
 _MOST_NOTES = 20
 _TEXT = ColumnFormat("VARCHAR")
@@ -48,7 +50,7 @@ class Unparsed:
 @dataclass(frozen=True, slots=True)
 class TextTable:
     relation: str
-    """The name of a new view, over a new table, in the connection's default schema."""
+    """The name of a new view or table in the connection's default schema."""
     notes: tuple[str, ...]
     """What was assumed or skipped."""
     unparsed: Mapping[str, Unparsed]
@@ -110,6 +112,11 @@ def _load(con: DuckDBPyConnection, sources: Sources, options: ReadOptions, with_
         for at, column_format in chosen.items()
     }
     total, blank, failed = _load_rows(con, name, sources, formats, written)
+    if sources.from_first_lines and any(
+        column.holds is Holds.NUMBERS and (failed.get(at) or formats.get(at) == _TEXT)
+        for at, column in enumerate(sources.columns)
+    ):
+        raise duckdb.InvalidInputException("A later line may have text where the first have numbers.")
     if total > _SAMPLE_ROWS:
         unproved = [
             at
@@ -134,9 +141,12 @@ def _load(con: DuckDBPyConnection, sources: Sources, options: ReadOptions, with_
         if written
     ]
     selected = ", ".join([*(f"v{at} AS {quote(column.name)}" for at, column in kept.items()), *texts])
-    con.execute(
-        f"CREATE VIEW {name} AS SELECT {selected} FROM {name}_rows" + (" WHERE NOT blank" if blank else "")
-    )
+    shown = f"SELECT {selected} FROM {name}_rows" + (" WHERE NOT blank" if blank else "")
+    # Every query of a view plans all its columns. A table is a copy, which pays only for few rows.
+    if len(kept) > _WIDE and total <= _SAMPLE_ROWS * 10:
+        con.execute(f"CREATE TABLE {name} AS {shown}; DROP TABLE {name}_rows")
+    else:
+        con.execute(f"CREATE VIEW {name} AS {shown}")
     notes = [*sources.notes, *(f'"{kept[at].name}" {r.note}.' for at, r in final.items() if r.note)]
     if blank:
         notes.append(
@@ -144,11 +154,8 @@ def _load(con: DuckDBPyConnection, sources: Sources, options: ReadOptions, with_
         )
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more notes like these."]
-    unparsed = {
-        kept[at].name: Unparsed(count, _examples(con, rows, at, final[at]))
-        for at, count in failed.items()
-        if count
-    }
+    examples = _examples(con, rows, {at: final[at] for at, count in failed.items() if count})
+    unparsed = {kept[at].name: Unparsed(failed[at], found) for at, found in examples.items()}
     return TextTable(name, tuple(notes), unparsed, frozenset(kept[at].name for at in typed))
 
 
@@ -202,8 +209,15 @@ def _load_rows(
         f"CREATE OR REPLACE TABLE {name}_rows AS SELECT {', '.join(kept)}, blank "
         f"FROM (SELECT *, {', '.join(values)} FROM ({union(sources.parts)}))"
     )
-    counts = ", ".join(f"count(nullif({flag}, false))" for flag in ("blank", *(f"f{at}" for at in typed)))
-    total, blank, *failed = con.execute(f"SELECT count(*), {counts} FROM {name}_rows").fetchall()[0]
+    flags = ["blank", *(f"f{at}" for at in typed)]
+    counts = ["count(*)", *(f"count(nullif({flag}, false))" for flag in flags)]
+    total, blank, *failed = (
+        count
+        for start in range(0, len(counts), _WIDE)
+        for count in con.execute(
+            f"SELECT {', '.join(counts[start : start + _WIDE])} FROM {name}_rows"
+        ).fetchall()[0]
+    )
     return total, blank, dict(zip(typed, failed, strict=True))
 
 
@@ -211,12 +225,21 @@ def _is_unparsed(at: int, column_format: ColumnFormat) -> str:
     return f"CASE WHEN v{at} IS NULL THEN NOT {column_format.is_missing(f'c{at}')} ELSE false END"
 
 
-def _examples(con: DuckDBPyConnection, rows: str, at: int, column_format: ColumnFormat) -> tuple[str, ...]:
-    parsed = f"SELECT c{at}, {column_format.value(f'c{at}')} AS v{at} FROM ({rows})"
-    found = con.execute(
-        f"SELECT left(c{at}, 80) FROM ({parsed}) WHERE {_is_unparsed(at, column_format)} LIMIT 1000"
-    ).fetchall()
-    return tuple(dict.fromkeys(text for (text,) in found))[:_EXAMPLES]
+def _examples(
+    con: DuckDBPyConnection, rows: str, formats: Mapping[int, ColumnFormat]
+) -> dict[int, tuple[str, ...]]:
+    """Return each column's first unparsed values, in one pass for all columns."""
+    if not formats:
+        return {}
+    values = ", ".join(f"c{at}, {own.value(f'c{at}')} AS v{at}" for at, own in formats.items())
+    texts = ", ".join(f"if({_is_unparsed(at, own)}, left(c{at}, 80), NULL)" for at, own in formats.items())
+    found = con.execute(f"""
+        WITH cells AS (
+            SELECT row_number() OVER () AS line, unnest({list(formats)}) AS position, unnest([{texts}]) AS text
+            FROM (SELECT {values} FROM ({rows}))
+        ), firsts AS (SELECT position, text, min(line) AS line FROM cells WHERE text IS NOT NULL GROUP BY ALL)
+        SELECT position, arg_min(text, line, {_EXAMPLES}) FROM firsts GROUP BY ALL ORDER BY position""")
+    return {at: tuple(examples) for at, examples in found.fetchall()}
 
 
 def _require_format(column_format: ColumnFormat | Ambiguity, at: int, sources: Sources) -> ColumnFormat:
