@@ -1,7 +1,7 @@
 """Reading the catalog."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields
 from typing import Any
 
@@ -81,12 +81,19 @@ def _matches(db: StateDb, text: str, rows: list[Any], whole: bool) -> Iterator[l
 
 def find_identity(db: StateDb, asset: AssetId) -> StoredAsset | None:
     """Return the row with exactly this name, or else one that a naming rule makes the same asset."""
-    asset = stored_form(asset)
-    row = db.execute(
-        "SELECT id, group_id FROM asset WHERE match_key = %s ORDER BY name <> %s, namespace <> %s, id LIMIT 1",
-        [match_key(asset), asset.name, asset.namespace],
-    ).fetchone()
-    return StoredAsset(*row) if row else None
+    return find_identities(db, [asset]).get(asset)
+
+
+def find_identities(db: StateDb, assets: Iterable[AssetId]) -> dict[AssetId, StoredAsset]:
+    """Return what `find_identity` finds of each, in one statement."""
+    wanted = list(set(assets))
+    rows = db.execute(
+        """SELECT place, id, group_id FROM json_array_elements(%s::json) WITH ORDINALITY given(key, place), LATERAL (
+               SELECT id, group_id FROM asset WHERE match_key = key ->> 0
+               ORDER BY name <> (key ->> 1), namespace <> (key ->> 2), id LIMIT 1) a""",
+        [as_json([(match_key(each), each.name, each.namespace) for each in map(stored_form, wanted)])],
+    )
+    return {wanted[row.place - 1]: StoredAsset(row.id, row.group_id) for row in rows}
 
 
 def by_dagster_key(db: StateDb, keys: Collection[str]) -> dict[str, AssetId]:

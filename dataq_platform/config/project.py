@@ -2,6 +2,7 @@
 
 import io
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -23,6 +24,7 @@ from dataq_platform.config.telemetry import TelemetrySettings
 from dataq_platform.config.upkeep import UpkeepSettings
 from dataq_platform.config.web import WebSettings
 from dataq_platform.errors import InputError, did_you_mean
+from dataq_platform.garbage import without_collecting
 from dataq_platform.text import read_text
 
 
@@ -61,13 +63,22 @@ class Config(Model):
     def lake_namespace(self) -> str:
         return self.lake.namespace or f"ducklake://{self.project}"
 
-    @property
+    @cached_property
     def targeted_suites(self) -> list[Suite]:
         """The suites that name a table or a path."""
         return [suite for suite in self.suites if suite.location]
 
+    @cached_property
+    def pattern_suites(self) -> list[Suite]:
+        """The suites with `tables`."""
+        return [suite for suite in self.suites if suite.tables]
+
+    @cached_property
+    def suites_by_name(self) -> dict[str, Suite]:
+        return {suite.name: suite for suite in self.suites}
+
     def suite(self, name: str) -> Suite | None:
-        return next((suite for suite in self.suites if suite.name == name), None)
+        return self.suites_by_name.get(name)
 
     @field_validator("connections")
     @classmethod
@@ -118,4 +129,5 @@ def read_environment(root: Path) -> dict[str, str]:
 
 
 def load_config(path: Path) -> Config:
-    return validate(Config, read_with_includes(path, read_environment(path.parent)), path)
+    with without_collecting():
+        return validate(Config, read_with_includes(path, read_environment(path.parent)), path)

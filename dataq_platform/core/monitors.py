@@ -30,22 +30,25 @@ from dataq_platform.errors import DataQError, InputError, NotFoundError, did_you
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.system import system_result
 from dataq_platform.lake import history
+from dataq_platform.lake.names import TableName
 from dataq_platform.lake.partition import KEY_COLUMN, Partition
 from dataq_platform.lake.write import Written
 from dataq_platform.monitors import store
 from dataq_platform.monitors.findings import VOLUME, Reporter, is_from_profiles, undated_rows
-from dataq_platform.monitors.freshness import freshness
+from dataq_platform.monitors.freshness import freshness, next_look
 from dataq_platform.monitors.profile import SAMPLED_FROM, PeriodProfile, Reader, Totals, added_since
 from dataq_platform.monitors.watch import WINDOW, PeriodsSeen, Watch
 from dataq_platform.project import Project
 from dataq_platform.results.history import load_result
 from dataq_platform.results.result import Result, Status
 from dataq_platform.results.standing import SCHEMA, failing_monitors, forget_partitions, live_checks
+from dataq_platform.state.agenda import Agenda, Due
 from dataq_platform.state.database import StateDb
 from dataq_platform.times import in_utc, iso, now
 
 FRESHNESS = "dataq:freshness"
 READABLE = "dataq:readable"
+LAKE_RHYTHMS = Agenda("lake rhythms")
 _WHY_GONE = (
     "It was dropped or renamed, or the connection's role may no longer see it. "
     "If that is meant, resolve this incident as expected."
@@ -64,6 +67,8 @@ def monitor_write(project: Project, written: Written, *, run_id: str) -> list[Re
     tuning, asset = project.config.monitors.tuning(str(written.table)), project.lake.asset(written.table)
     if not tuning.enabled:
         return []
+    with project.database.connection() as db:
+        LAKE_RHYTHMS.add(db, [(written.table.schema, written.table.name)])
     look = _Look(project, asset, tuning, f"{run_id}@{written.snapshot}", run_id, now(), written.snapshot)
     columns = [Column(name, type_, family_of(type_)) for name, type_ in written.schema if name != KEY_COLUMN]
     if written.total_rows or written.previous_schema:  # Until it has had a row, its columns are a guess.
@@ -83,20 +88,41 @@ def monitor_write(project: Project, written: Written, *, run_id: str) -> list[Re
 
 def monitor_freshness(project: Project, at: datetime) -> list[Result]:
     """Judge each lake table's last write against its rhythm. Calls within one hour repeat their ids."""
-    results = []
-    for table in history.tables(project.lake):
-        tuning, asset = project.config.monitors.tuning(str(table)), project.lake.asset(table)
-        if not tuning.watches("freshness"):
-            continue
-        writes = history.snapshots(project.lake, table, limit=_RHYTHM_WRITES)
-        with project.database.connection() as db:
-            widened = store.load_state(db, asset).widened.get(FRESHNESS, 1)
-        if finding := freshness([write.time for write in writes], in_utc(at), widened):
-            result = Reporter(asset, tuning, f"{writes[0].id}@{in_utc(at):%Y-%m-%dT%H}").result(
-                FRESHNESS, finding
-            )
-            results.append(replace(result, id=f"{result.id}|{result.status}"))
-    return results
+    judged = (_judge_rhythm(project, table, in_utc(at)) for table in history.tables(project.lake))
+    return [result for result, _ in filter(None, judged)]
+
+
+def due_freshness(project: Project, at: datetime) -> tuple[list[Result], dict[Due, datetime | None]]:
+    """Judge only the tables that were written or may be overdue. Also return how long each can then wait."""
+    with project.database.connection() as db:
+        LAKE_RHYTHMS.follow(
+            db,
+            project.config.monitors.model_dump_json(),
+            lambda: [(table.schema, table.name) for table in history.tables(project.lake)],
+        )
+        due = LAKE_RHYTHMS.due(db, at)
+    live = {table.key for table in history.tables(project.lake)} if due else set()
+    results, until = [], dict[Due, datetime | None].fromkeys(due)
+    for each in due:
+        if (table := TableName(*each.key)).key in live and (
+            judged := _judge_rhythm(project, table, in_utc(at))
+        ):
+            result, until[each] = judged
+            results.append(result)
+    return results, until
+
+
+def _judge_rhythm(project: Project, table: TableName, at: datetime) -> tuple[Result, datetime] | None:
+    tuning, asset = project.config.monitors.tuning(str(table)), project.lake.asset(table)
+    if not tuning.watches("freshness"):
+        return None
+    writes = history.snapshots(project.lake, table, limit=_RHYTHM_WRITES)
+    with project.database.connection() as db:
+        widened = store.load_state(db, asset).widened.get(FRESHNESS, 1)
+    if not (finding := freshness([write.time for write in writes], at, widened)):
+        return None
+    result = Reporter(asset, tuning, f"{writes[0].id}@{at:%Y-%m-%dT%H}").result(FRESHNESS, finding)
+    return replace(result, id=f"{result.id}|{result.status}"), next_look(finding, at)
 
 
 def monitor_connection(

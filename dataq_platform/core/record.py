@@ -71,7 +71,7 @@ def _record(db: StateDb, config: Config, results: Sequence[Result], alert: bool)
         return []
     for extreme in (min, max):
         refuse_future(extreme(result.at for result in fresh))
-    suites = {suite.name: suite for suite in config.suites}
+    suites = {result.suite: suite for result in fresh if (suite := config.suite(result.suite))}
     owners = {name: suite.owner for name, suite in suites.items()}
     targets = dict.fromkeys((result.asset, result.suite) for result in fresh)
     stored = register(db, (Description(asset, suite_owner=owners.get(suite)) for asset, suite in targets))

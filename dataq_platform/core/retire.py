@@ -2,14 +2,14 @@
 misspelt table.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import datetime
 
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.groups import roll_up
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.locks import lock_stored
-from dataq_platform.catalog.lookup import find_identity, load_assets
+from dataq_platform.catalog.lookup import find_identities
 from dataq_platform.catalog.registry import register
 from dataq_platform.core.suites import suite_asset
 from dataq_platform.incidents.changes import resolve
@@ -32,33 +32,44 @@ def sync_suites(db: StateDb, project: Project) -> None:
         (Description(a, suite_owner=owners.get(a, ""), env=envs.get(s.connection or "")) for s, a in suites),
     )
     names = [suite.name for suite in project.config.suites if suite.checks]
-    retire_from_suites(db, project, {*names, *(read_bookmark(db, "suites") or ())})
+    moved = _retire_from(db, project, {*names, *(read_bookmark(db, "suites") or ())})
     write_bookmark(db, "suites", names)
+    targets = {stored.id for stored in find_identities(db, (asset for _, asset in suites)).values()}
+    former = set(read_bookmark(db, _TARGETS) or ()) - targets
+    in_use = _forget_orphans(db, former, before=project.loaded_at)
+    write_bookmark(db, _TARGETS, sorted(targets | in_use))
+    write_bookmark(db, _UNSETTLED, {"suites": sorted(moved), "assets": sorted(in_use)})
 
 
-def retire_from_suites(db: StateDb, project: Project, names: Collection[str] | None = None) -> None:
-    """Retire the checks that dataq.yaml no longer defines.
+def retire_from_suites(db: StateDb, project: Project) -> None:
+    """Finish what `sync_suites` had to leave: the old checks and tables of suites that moved."""
+    if (unsettled := read_bookmark(db, _UNSETTLED)) and any(unsettled.values()):
+        _retire_from(db, project, {name for name in unsettled["suites"] if project.config.suite(name)})
+        _forget_orphans(db, unsettled["assets"], before=project.loaded_at)
+
+
+def _retire_from(db: StateDb, project: Project, names: set[str]) -> set[str]:
+    """Retire the checks that these suites no longer define, and return the suites that must keep some for now.
 
     A suite that now names another table keeps its old checks until the new table has a verdict. Otherwise a
     typing mistake in a table's name would resolve every incident of the real one.
     """
-    suites = [suite for suite in project.config.targeted_suites if suite.checks]
-    defined = set()
-    for suite in suites:
-        asset = suite_asset(project, suite)
-        assets, stored = {asset}, find_identity(db, asset)
-        if not (stored and worst_verdicts(db, [stored.group_id])[stored.group_id]):
-            earlier = load_assets(db, {check.group_id for check in live_checks(db, [suite.name])})
-            assets |= {old.identity for old in earlier.values()}
-        defined |= {(each, check.name) for each in assets for check in suite.checks}
     # Only its own run knows the tables of a suite with `tables`.
-    later = {suite.name for suite in project.config.suites if suite.tables and suite.checks}
-    retire_missing(
-        db, {*(names or [suite.name for suite in suites])} - later, defined, before=project.loaded_at
-    )
-    forget_orphan_assets(
-        db, [suite_asset(project, s) for s in project.config.targeted_suites], before=project.loaded_at
-    )
+    names = names - {suite.name for suite in project.config.pattern_suites if suite.checks}
+    suites = [suite for suite in map(project.config.suite, names) if suite and suite.checks]
+    stored = find_identities(db, (suite_asset(project, suite) for suite in suites))
+    groups = {s.name: found.group_id for s in suites if (found := stored.get(suite_asset(project, s)))}
+    defined = {(suite.name, check.name) for suite in suites for check in suite.checks}
+    kept = {(groups.get(suite), check) for suite, check in defined}
+    undefined = [check for check in live_checks(db, names) if (check.group_id, check.name) not in kept]
+    verdicts = worst_verdicts(db, {groups[check.suite] for check in undefined if check.suite in groups})
+    waiting = {
+        check
+        for check in undefined
+        if (check.suite, check.name) in defined and not verdicts.get(groups.get(check.suite, 0))
+    }
+    retire_checks(db, [c for c in undefined if c not in waiting and c.last_at < project.loaded_at])
+    return {check.suite for check in waiting}
 
 
 def retire_missing(
@@ -69,10 +80,11 @@ def retire_missing(
     The definitions were read at the time `before`. A check that ran after that comes from newer ones, and
     stays.
     """
-    groups = {asset: find_identity(db, asset) for asset in {asset for asset, _ in defined}}
-    kept = {(stored.group_id, name) for asset, name in defined if (stored := groups[asset])}
-    gone = [c for c in live_checks(db, suites) if (c.group_id, c.name) not in kept and c.last_at < before]
-    retire_checks(db, gone)
+    if not (live := [check for check in live_checks(db, suites) if check.last_at < before]):
+        return
+    stored = find_identities(db, (asset for asset, _ in defined))
+    kept = {(stored[asset].group_id, name) for asset, name in defined if asset in stored}
+    retire_checks(db, [check for check in live if (check.group_id, check.name) not in kept])
 
 
 def retire_checks(db: StateDb, gone: Collection[LiveCheck]) -> None:
@@ -86,7 +98,7 @@ def retire_checks(db: StateDb, gone: Collection[LiveCheck]) -> None:
     refresh_health(db, {check.group_id for check in gone})
 
 
-_TARGETS = "suite_targets"
+_TARGETS, _UNSETTLED = "suite_targets", "suites_unsettled"
 # Assets with no sign that their table exists, and with no owner or description.
 _UNSEEN = """
 SELECT id,
@@ -116,21 +128,17 @@ def delete_assets(db: StateDb, ids: list[int]) -> None:
         db.execute(f"DELETE FROM {table} WHERE {column} = ANY(%s::bigint[])", [ids])
 
 
-def forget_orphan_assets(db: StateDb, targets: Iterable[AssetId], *, before: datetime) -> None:
-    """Delete the orphans among the suites' former targets. `targets` are the present ones, as read at
-    `before`.
+def _forget_orphans(db: StateDb, former: Collection[int], *, before: datetime) -> set[int]:
+    """Delete the orphans among suites' former targets, and return those that were still in use at `before`.
 
     An orphan that an incident refers to is kept, and marked as external.
     """
-    current = {stored.id for target in set(targets) if (stored := find_identity(db, target))}
-    former = set(read_bookmark(db, _TARGETS) or ())
-    lock_stored(db, former - current)
-    unseen = db.execute(_UNSEEN, {"ids": list(former - current), "before": before}).fetchall()
+    lock_stored(db, former)
+    unseen = db.execute(_UNSEEN, {"ids": list(former), "before": before}).fetchall()
     with_incidents = assets_with_incidents(db, [row.id for row in unseen])
     if kept := [row.id for row in unseen if row.id in with_incidents and not row.in_use]:
         db.execute("UPDATE asset SET external = true WHERE id = ANY(%s::bigint[])", [kept])
         roll_up(db, kept)
     if gone := [row.id for row in unseen if not (row.id in with_incidents or row.in_use)]:
         delete_assets(db, gone)
-    if (followed := current | {row.id for row in unseen if row.in_use}) != former:
-        write_bookmark(db, _TARGETS, sorted(followed))
+    return {row.id for row in unseen if row.in_use}

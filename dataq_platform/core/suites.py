@@ -1,8 +1,10 @@
 """Evaluating a project's suite. Nothing here records a result."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from weakref import WeakKeyDictionary
 
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.catalog.lookup import find, spellings
@@ -14,6 +16,7 @@ from dataq_platform.checks.samples import misspelt_mask
 from dataq_platform.checks.sources import OpenConnections
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.checks import model_of
+from dataq_platform.config.project import Config
 from dataq_platform.config.suites import Suite
 from dataq_platform.config.targets import Target
 from dataq_platform.connections.files import FileConnection
@@ -48,9 +51,47 @@ def lake_target(table: TableName) -> Target:
 def suite_asset(project: Project, suite: Target) -> AssetId:
     """Return the asset that a suite checks, from config alone."""
     try:
-        return connect(project, suite).identify(suite.location)
+        return _index(project).asset(project, suite)
     except InputError as error:
         raise InputError(f"{suite.place}: {error}" if suite.place else str(error)) from None
+
+
+def suites_on(project: Project, asset: AssetId) -> list[Suite]:
+    """Return the suites that name an asset as their table or path."""
+    index = _index(project)
+    if index.suites is None:
+        suites = defaultdict(list)
+        for suite in project.config.targeted_suites:
+            suites[match_key(suite_asset(project, suite))].append(suite)
+        index.suites = suites
+    return index.suites.get(match_key(asset), [])
+
+
+@dataclass
+class _Index:
+    """What has been worked out from one config. Each look at a table asks for its suites, among thousands."""
+
+    config: Config
+    connections: dict[tuple[str | None, bool], Connection] = field(default_factory=dict)
+    assets: dict[tuple[str | None, bool, str], AssetId] = field(default_factory=dict)
+    suites: dict[str, list[Suite]] | None = None
+
+    def asset(self, project: Project, target: Target) -> AssetId:
+        source = target.connection, target.in_lake
+        if (key := (*source, target.location)) not in self.assets:
+            if source not in self.connections:
+                self.connections[source] = connect(project, target)
+            self.assets[key] = self.connections[source].identify(target.location)
+        return self.assets[key]
+
+
+_INDEXES = WeakKeyDictionary[Project, _Index]()
+
+
+def _index(project: Project) -> _Index:
+    if project not in _INDEXES or _INDEXES[project].config is not project.config:
+        _INDEXES[project] = _Index(project.config)
+    return _INDEXES[project]
 
 
 def target_named(project: Project, name: str) -> Target:
@@ -62,7 +103,7 @@ def target_named(project: Project, name: str) -> Target:
         if len(watched := project.config.monitors.connections or project.config.connections) != 1:
             raise
         return Target(connection=next(iter(watched)), table=name)
-    options: list[Target] = [*project.config.targeted_suites]
+    options: list[Target] = [suite for asset in assets for suite in suites_on(project, asset)]
     for asset in assets:
         options += [Target(table=asset.name)] * (asset.namespace == project.config.lake_namespace)
         options += [Target(connection=each, table=asset.name) for each in project.config.connections]

@@ -8,9 +8,11 @@ import dagster as dg
 
 from dataq_platform.catalog.asset import Description
 from dataq_platform.catalog.identity import AssetId
+from dataq_platform.core.suites import suite_asset
 from dataq_platform.defs.io_manager import DuckLakeIOManager
 from dataq_platform.defs.metadata import from_definition
 from dataq_platform.defs.partitions import metadata_value
+from dataq_platform.defs.suites import Suites
 from dataq_platform.errors import InputError
 from dataq_platform.lake.names import TableName
 from dataq_platform.lineage.edge import Edge, EdgeReport
@@ -54,16 +56,21 @@ def _stored_keys(assets: Any, resources: Mapping[str, Any]) -> Iterator[dg.Asset
 
 
 class DagsterGraph:
-    """This code location's assets, and the identity of any asset key."""
+    """This code location's assets, and the identity of any asset key.
 
-    def __init__(self, project: Project, repository: dg.RepositoryDefinition) -> None:
+    If the repository has only the outline of the suites, pass these as `suites`.
+    """
+
+    def __init__(
+        self, project: Project, repository: dg.RepositoryDefinition, suites: Suites | None = None
+    ) -> None:
         self.project = project
         self.assets = repository.asset_graph
         definitions = dg.Definitions(
             assets=list(self.assets.assets_defs), resources=repository.get_top_level_resources()
         )
         self.tables = lake_tables(definitions)
-        self.checks = self.assets.asset_check_keys
+        self.checks = set(self.assets.asset_check_keys)
         self.origin = f"dagster:{project.config.project}"
         self._defined = [from_definition(node, project.root) for node in self.assets.asset_nodes]
         self._own = {key.to_user_string(): project.lake.asset(table) for key, table in self.tables.items()}
@@ -72,6 +79,11 @@ class DagsterGraph:
                 metadata_value(self.assets.get_check_spec(check).metadata.get(ASSET))
             ):
                 self._own.setdefault(check.asset_key.to_user_string(), named)
+        self.suite_keys = {suite.name: suites.key(suite) for suite in suites.all} if suites else {}
+        for suite in project.config.targeted_suites:
+            if key := self.suite_keys.get(suite.name):
+                self.checks.update(dg.AssetCheckKey(key, check.dagster_name) for check in suite.checks)
+                self._own.setdefault(key.to_user_string(), suite_asset(project, suite))
         for asset in self._defined:
             if asset.identity:
                 self._own[asset.key] = asset.identity

@@ -1,13 +1,17 @@
 """All that DataQ uses of Dagster beyond its public API. If a part is gone, the error names it."""
 
+import multiprocessing
+import os
 import re
 import uuid
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
+import sqlalchemy
 
 from dataq_platform.errors import UnavailableError
 from dataq_platform.operations.dagster_links import INCIDENT_MESSAGE
@@ -43,6 +47,9 @@ else:
 
 
 MODULES = {
+    "AssetGraph": "_core.definitions.assets.graph.asset_graph",
+    "ReconstructableJob": "_core.definitions.reconstruct",
+    "UnresolvedAssetJobDefinition": "_core.definitions.unresolved_asset_job_definition",
     "partition_loading_context": "_core.definitions.partitions.context",
     "EngineEventData": "_core.events",
     "BulkActionsFilter": "_core.execution.backfill",
@@ -54,6 +61,8 @@ MODULES = {
     "ComputeIOType": "_core.storage.compute_log_manager",
     "IO_TYPE_EXTENSION": "_core.storage.local_compute_log_manager",
     "LocalComputeLogManager": "_core.storage.local_compute_log_manager",
+    "JobTickTable": "_core.storage.schedules.schema",
+    "SqlScheduleStorage": "_core.storage.schedules.sql_schedule_storage",
     "ConfigurableClass": "_serdes",
     "ConfigurableClassData": "_serdes",
 }
@@ -66,6 +75,7 @@ INSTANCE_MEMBERS = (
     "daemon_cursor_storage",
     "event_log_storage",
     "get_backfills",
+    "get_instigator_state",
     "get_job_snapshot",
     "get_materialized_partitions",
     "get_run_ids",
@@ -166,6 +176,22 @@ def backfills(instance: dg.DagsterInstance, *statuses: str) -> Sequence[Any]:
     return instance.get_backfills(_imported("BulkActionsFilter")(statuses=known), limit=_BACKFILLS)
 
 
+def failed_ticks(instance: dg.DagsterInstance, after: int | None) -> tuple[int, set[tuple[str, str]] | None]:
+    """Return the newest tick's id, and the origin and selector of each sensor or schedule that failed a later tick.
+
+    The second is None without `after`, and where ticks are not kept in SQL. Dagster lists them only one by one.
+    """
+    if not isinstance(storage := instance.schedule_storage, _imported("SqlScheduleStorage")):
+        return 0, None
+    ticks = _imported("JobTickTable").c
+    newest = storage.execute(sqlalchemy.select(sqlalchemy.func.max(ticks.id)))[0][0] or 0
+    if after is None:
+        return newest, None
+    query = sqlalchemy.select(ticks.job_origin_id, ticks.selector_id).distinct()
+    rows = storage.execute(query.where(ticks.id > after, ticks.status == "FAILURE"))
+    return newest, {(origin, selector) for origin, selector in rows}
+
+
 def log_links(instance: dg.DagsterInstance, run_id: str, links: Mapping[str, str]) -> None:
     """Put links to incidents in a run's log.
 
@@ -186,6 +212,32 @@ def step_of(context: dg.InputContext | dg.OutputContext) -> Any:
         _member(step, name)
     checked(_member(step, "instance"), ("all_logs", "get_materialized_partitions", "report_dagster_event"))
     return step
+
+
+def small_job(name: str, selection: dg.AssetSelection) -> Any:
+    """Like `define_asset_job`, for steps that load no input. That one walks the whole asset graph for each job."""
+    return _small_job_class()(name, selection)
+
+
+@cache
+def _small_job_class() -> Any:
+    graph_class, job_class = _imported("AssetGraph"), _imported("UnresolvedAssetJobDefinition")
+
+    def resolve(job: Any, asset_graph: Any, *arguments: Any, **options: Any) -> Any:
+        keys = {*job.selection.resolve(asset_graph), *job.selection.resolve_checks(asset_graph)}
+        graph = graph_class.from_assets(asset_graph.assets_defs_for_keys(keys))
+        return job_class.resolve(job, graph, *arguments, **options)
+
+    return type("SmallJob", (job_class,), {"resolve": resolve})
+
+
+def launched_job() -> str | None:
+    """Return the name of the job for whose one run Dagster started this process, if that can be told."""
+    # The default launcher passes the job to its process. Those for containers set a variable.
+    for argument in getattr(multiprocessing.current_process(), "_args", ()):
+        if isinstance(argument, _imported("ReconstructableJob")):
+            return str(argument.job_name)
+    return os.environ.get("DAGSTER_RUN_JOB_NAME")
 
 
 def keep_connections(instance: dg.DagsterInstance) -> None:

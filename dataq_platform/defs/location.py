@@ -7,6 +7,7 @@ import dagster as dg
 from dataq_platform.defs.embedded_io import tables_only
 from dataq_platform.defs.exports import export_definitions
 from dataq_platform.defs.graph import lake_tables
+from dataq_platform.defs.internals import launched_job
 from dataq_platform.defs.io_manager import DuckLakeIOManager
 from dataq_platform.defs.landing import landing_definitions
 from dataq_platform.defs.lineage import lineage_definitions, location_definitions
@@ -15,8 +16,10 @@ from dataq_platform.defs.monitors import monitor_definitions
 from dataq_platform.defs.pipelines import load_pipelines
 from dataq_platform.defs.project import shared_project
 from dataq_platform.defs.sensors import sensor_definitions
-from dataq_platform.defs.suites import suite_definitions
+from dataq_platform.defs.suites import Suites, job_name
 from dataq_platform.defs.upkeep import upkeep_definitions
+from dataq_platform.garbage import without_collecting
+from dataq_platform.project import Project
 from dataq_platform.sources.openlineage.duck_lineage import trace_lake
 
 
@@ -63,7 +66,25 @@ def location(
     store_in_lake: bool | None,
     in_process: bool,
 ) -> dg.Definitions:
-    project = shared_project(config)
+    with without_collecting():
+        project = shared_project(config)
+        others, suites = location_parts(
+            project, definitions, store_in_lake=store_in_lake, in_process=in_process
+        )
+        # Dagster loads the location anew for each run, and a suite's run needs no other suite.
+        launched = launched_job()
+        wanted = [suite for suite in suites.all if suite.schedule and job_name(suite) == launched]
+        return dg.Definitions.merge(others, suites.definitions(wanted or suites.all))
+
+
+def location_parts(
+    project: Project,
+    definitions: dg.Definitions | None = None,
+    *,
+    store_in_lake: bool | None = None,
+    in_process: bool = True,
+) -> tuple[dg.Definitions, Suites]:
+    """Return the location without its suites, and the suites, which are yet to be defined."""
     pipelines = load_pipelines(project)
     own = dg.Definitions.merge(definitions or dg.Definitions(), pipelines)
     trace_lake(project)
@@ -82,5 +103,5 @@ def location(
     assets = dg.Definitions.merge(
         own, defaults, export_definitions(project, lake), monitor_definitions(project), sources
     )
-    suites = suite_definitions(project, assets, lake_tables(assets))
-    return dg.Definitions.merge(assets, suites, sensor_definitions(project), upkeep_definitions(project))
+    others = dg.Definitions.merge(assets, sensor_definitions(project), upkeep_definitions(project))
+    return others, Suites(project, assets, lake_tables(assets))

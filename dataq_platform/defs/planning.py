@@ -29,11 +29,7 @@ def select(graph: DagsterGraph, selection: str | None) -> set[dg.AssetKey]:
         return set(everything)
     names = {str(table): key for key, table in graph.tables.items()}
     names |= {key.to_user_string(): key for key in everything}
-    for key in graph.assets.asset_check_keys:
-        suite = graph.assets.get_check_spec(key).metadata.get("dataq/suite")
-        names.setdefault(str(suite), key.asset_key)
-    for each in (suite for suite in graph.project.config.suites if suite.tables and suite.checks):
-        names.setdefault(each.name, dg.AssetKey([*SUITES, dagster_name(each.name)]))
+    names = graph.suite_keys | names
     selected: set[dg.AssetKey] = set()
     for term in (part.strip() for part in selection.split(",")):
         bare = term.strip("+*")
@@ -57,6 +53,7 @@ def select(graph: DagsterGraph, selection: str | None) -> set[dg.AssetKey]:
 def plan_runs(graph: DagsterGraph, keys: Collection[dg.AssetKey], partition: str | None) -> list[PlannedRun]:
     """Order the work: DataQ's sources, then the pipelines by dependency, then DataQ's exports."""
     stages: dict[dg.AssetKey, int] = {}
+    checked = set(graph.suite_keys.values())
     groups: dict[tuple[int, dg.PartitionsDefinition | None], set[dg.AssetKey]] = defaultdict(set)
     for key in (key for key in graph.assets.toposorted_asset_keys if key in keys):
         node = graph.assets.get(key)
@@ -64,7 +61,7 @@ def plan_runs(graph: DagsterGraph, keys: Collection[dg.AssetKey], partition: str
         stages[key] = max(
             (stages[p.key] + (p.partitions_def != node.partitions_def) for p in parents), default=0
         )
-        if node.is_materializable or node.check_keys:
+        if node.is_materializable or node.check_keys or key in checked:
             fixed_stage = -1 if key.path[0] == "dataq" else None
             if key in EXPORTS or key.has_prefix(SUITES):
                 fixed_stage = len(keys) + (key in EXPORTS)

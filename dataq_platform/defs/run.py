@@ -11,8 +11,9 @@ import dagster as dg
 from dataq_platform.defs.graph import DagsterGraph
 from dataq_platform.defs.instance import open_instance
 from dataq_platform.defs.internals import partition_loading_context
-from dataq_platform.defs.location import build_definitions
+from dataq_platform.defs.location import build_definitions, location_parts
 from dataq_platform.defs.planning import PlannedRun, dbt_sources_after_dbt, plan_runs, select
+from dataq_platform.defs.project import standing_in
 from dataq_platform.defs.sync.abandoned_runs import tracked_runs
 from dataq_platform.defs.sync.catch_up import catch_up, register_location
 from dataq_platform.defs.sync.events import EventStream
@@ -26,6 +27,7 @@ from dataq_platform.defs.sync.failures import (
 )
 from dataq_platform.defs.sync.stalls import watch_dagster
 from dataq_platform.errors import InputError
+from dataq_platform.garbage import without_collecting
 from dataq_platform.incidents.linking import link_causes
 from dataq_platform.operations.schedules import watch_tables
 from dataq_platform.project import Project
@@ -53,10 +55,15 @@ def run(
     project: Project, selection: str | None, partition: str | None, on_start: Callable[[str], None]
 ) -> Outcome:
     """Materialize, check, record and alert. `on_start` gets a description of each run as it starts."""
-    with _dagster_silenced():
-        repository = _repository(project)
-        graph, outcome = DagsterGraph(project, repository), Outcome()
-        keys = select(graph, selection)
+    with _dagster_silenced(), standing_in(project):
+        with _loading():
+            others, suites = location_parts(project)
+            outline = dg.Definitions.merge(others, suites.outline()).get_repository_def()
+            graph, outcome = DagsterGraph(project, outline, suites), Outcome()
+            keys = select(graph, selection)
+            chosen = suites.definitions([s for s in suites.all if graph.suite_keys[s.name] in keys])
+            repository = dg.Definitions.merge(others, chosen).get_repository_def()
+            repository.get_implicit_global_asset_job_def()
         with open_instance(project) as instance, partition_loading_context(dynamic_partitions_store=instance):
             plan = dbt_sources_after_dbt(graph, plan_runs(graph, keys, partition))
             with project.database.connection() as db:
@@ -86,18 +93,19 @@ def run(
 def prepare(project: Project) -> None:
     """Before the daemon starts, check that the pipelines load, and record which events predate DataQ."""
     with _dagster_silenced():
-        _repository(project)
+        with _loading():
+            build_definitions(project.path).get_repository_def().load_all_definitions()
         with open_instance(project) as instance:
             EventStream(instance, project.database, project.loaded_at)
 
 
-def _repository(project: Project) -> dg.RepositoryDefinition:
+@contextmanager
+def _loading() -> Iterator[None]:
     try:
-        repository = build_definitions(project.path).get_repository_def()
-        repository.load_all_definitions()
+        with without_collecting():
+            yield
     except dg.DagsterError as error:
         raise InputError(f"The pipelines do not load: {error}") from None
-    return repository
 
 
 def _execute(

@@ -1,23 +1,20 @@
 """DataQ's two sensors. They start running, limit the length of a tick, and keep their cursors in Postgres."""
 
 import threading
-from collections.abc import Iterator
 
 import dagster as dg
 
-from dataq_platform.catalog.identity import AssetId
 from dataq_platform.defs.compute_logs import LakeComputeLogManager
 from dataq_platform.defs.graph import DagsterGraph
 from dataq_platform.defs.internals import checked
 from dataq_platform.defs.sync.catch_up import awaited_assets, catch_up, register_location
 from dataq_platform.defs.sync.events import EventStream
-from dataq_platform.defs.sync.failures import OWN_LOCATION, describe_error
+from dataq_platform.defs.sync.failures import OWN_LOCATION
 from dataq_platform.defs.sync.stalls import watch_dagster
-from dataq_platform.incidents.system import system_result
+from dataq_platform.defs.sync.ticks import TickWatch
 from dataq_platform.operations.schedules import ALERTING_SECONDS, run_watchdog, save_incident_tick
 from dataq_platform.project import Project
 from dataq_platform.response.deliver import alert
-from dataq_platform.results.result import Result
 from dataq_platform.times import now
 
 _READING_SECONDS = 20
@@ -47,29 +44,14 @@ def sensor_definitions(project: Project) -> dg.Definitions:
     @dg.sensor(minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
     def dataq_watchdog(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         """Raises incidents for failed ticks and backfills, and late runs, suites and tables; sends the heartbeat."""
-        ticks = list(_tick_results(checked(context.instance), project))
+        ticks = TickWatch(checked(context.instance), project)
         try:
             watch_dagster(project, EventStream(context.instance, project.database, project.loaded_at), now())
         finally:
-            run_watchdog(project, ticks)
+            run_watchdog(project, ticks.results)
+            ticks.save()
         if isinstance(logs := context.instance.compute_log_manager, LakeComputeLogManager):
             threading.Thread(target=logs.send_waiting, daemon=True).start()
-        return dg.SkipReason(f"Looked at {len(ticks)} sensors and schedules.")
+        return dg.SkipReason(f"Looked at {len(ticks.results)} sensors and schedules.")
 
     return dg.Definitions(sensors=[dataq_incidents, dataq_watchdog])
-
-
-def _tick_results(instance: dg.DagsterInstance, project: Project) -> Iterator[Result]:
-    for state in instance.all_instigator_state():
-        kind = state.instigator_type.value.lower()
-        ticks = instance.get_ticks(state.instigator_origin_id, state.selector_id, limit=2)
-        if tick := next((tick for tick in ticks if tick.status.value != "STARTED"), None):
-            failed = tick.error and tick.is_failure and state.is_running
-            yield system_result(
-                AssetId(f"dagster://{project.config.project}", f"{kind}s/{state.instigator_name}"),
-                f"dataq:{kind}",
-                f"The {kind} {state.instigator_name} failed: {describe_error(tick.error)}"
-                if failed
-                else None,
-                id=f"{tick.tick_id}@{tick.timestamp}:{bool(failed)}",
-            )

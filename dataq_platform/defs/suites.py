@@ -11,6 +11,7 @@ from dataq_platform.config.suites import Suite
 from dataq_platform.core.suites import run_suite, suite_asset, suite_dependencies
 from dataq_platform.core.write_checks import write_check_results
 from dataq_platform.defs.evaluations import check_result
+from dataq_platform.defs.internals import small_job
 from dataq_platform.defs.partitions import lake_partition, metadata_value
 from dataq_platform.errors import DataQError
 from dataq_platform.lake.names import TableName
@@ -24,40 +25,93 @@ SUITES = ["dataq", "suites"]
 """The start of the key of a suite with `tables`."""
 
 
-def suite_definitions(
-    project: Project, assets: dg.Definitions, tables: Mapping[dg.AssetKey, TableName]
-) -> dg.Definitions:
-    keys = {table.key: key for key, table in tables.items()}
-    specs = {spec.key: spec for asset in assets.assets or () for spec in getattr(asset, "specs", ())}
-    external: dict[dg.AssetKey, dg.AssetSpec] = {}
-    checks, sets, schedules = [], [], []
-    for suite in (suite for suite in project.config.suites if suite.checks):
+class Suites:
+    """Where a project's suites stand among its other `assets`, of which `tables` are in the lake.
+
+    Dagster takes milliseconds to define a step, so a process defines only the suites that it may run.
+    """
+
+    def __init__(
+        self, project: Project, assets: dg.Definitions, tables: Mapping[dg.AssetKey, TableName]
+    ) -> None:
+        self._project = project
+        self._lake_keys = {table.key: key for key, table in tables.items()}
+        self._specs = {
+            spec.key: spec for asset in assets.assets or () for spec in getattr(asset, "specs", ())
+        }
+        self._children: dict[dg.AssetKey, list[dg.AssetKey]] = defaultdict(list)
+        for spec in self._specs.values():
+            for dependency in spec.deps:
+                self._children[dependency.asset_key].append(spec.key)
+        self.all = [suite for suite in project.config.suites if suite.checks]
+
+    def key(self, suite: Suite) -> dg.AssetKey:
+        """Return the asset that a suite checks. A suite with `tables` is an asset itself."""
         if suite.tables:
-            sets.append(_asset_of_tables(project, suite))
-            schedules += (
-                [_schedule(suite, suite.schedule, dg.AssetSelection.assets(sets[-1]))]
-                if suite.schedule
-                else []
-            )
-            continue
+            return dg.AssetKey([*SUITES, dagster_name(suite.name)])
         if suite.in_lake:
-            key = _lake_key(TableName.parse(suite.location), keys)
-        else:
-            spec = _external_asset(project, suite)
-            key = external.setdefault(spec.key, spec).key
+            table = TableName.parse(suite.location)
+            return self._lake_keys.get(table.key) or dg.AssetKey(
+                [table.name] if table.schema == "main" else [table.schema, table.name]
+            )
+        name = suite_asset(self._project, suite).name.removeprefix(f"{self._project.root}/")
+        parts = (suite.connection or "files", *name.split("/" if suite.path else "."))
+        return dg.AssetKey([dagster_name(part, also=_key_punctuation()) for part in parts if part])
+
+    def outline(self) -> dg.Definitions:
+        """Define every suite's asset and no check, which is enough to resolve a selection."""
+        in_lake = {self.key(suite) for suite in self.all if suite.in_lake and not suite.tables}
+        # Dagster adds a dependency that nothing defines, as it does the asset of a check.
+        anchor = dg.AssetSpec(SUITES, deps=in_lake, group_name="dataq_suites")
+        sets = [_asset_of_tables(self._project, suite, self.key(suite)) for suite in self.all if suite.tables]
+        return dg.Definitions(assets=[*self._external_assets(self.all), *sets, anchor])
+
+    def definitions(self, suites: Sequence[Suite]) -> dg.Definitions:
+        checks, sets, schedules = [], [], []
+        for suite in suites:
+            key = self.key(suite)
+            if suite.tables:
+                sets.append(_asset_of_tables(self._project, suite, key))
+                selection = dg.AssetSelection.assets(key)
+            else:
+                checks.append(
+                    _step(self._project, suite, key, self._awaited(suite, key), self._specs.get(key))
+                )
+                selection = dg.AssetSelection.checks(checks[-1])
+            if suite.schedule:
+                schedules.append(_schedule(suite, suite.schedule, selection))
+        assets = [*self._external_assets(suites), *sets]
+        return dg.Definitions(assets=assets, asset_checks=checks, schedules=schedules)
+
+    def _external_assets(self, suites: Sequence[Suite]) -> list[dg.AssetSpec]:
+        outside = {
+            self.key(suite): suite for suite in reversed(suites) if not (suite.in_lake or suite.tables)
+        }
+        return [
+            dg.AssetSpec(key, group_name="watched", metadata={ASSET: str(suite_asset(self._project, suite))})
+            for key, suite in reversed(outside.items())
+        ]
+
+    def _awaited(self, suite: Suite, key: dg.AssetKey) -> list[dg.AssetKey]:
+        """Return the other assets that the suite reads."""
+        tables = suite_dependencies(self._project, suite)
+        others = {other for table in tables if (other := self._lake_keys.get(table.key))}
+        below = frontier = {key}
         # A blocking check that waited for a table built from its own asset would wait for ever.
-        below = _downstream(key, specs) if any(check.blocking for check in suite.checks) else {key}
-        others = {keys.get(table.key) for table in suite_dependencies(project, suite)} - below
-        checks.append(_step(project, suite, key, sorted(filter(None, others)), specs.get(key)))
-        if suite.schedule:
-            schedules.append(_schedule(suite, suite.schedule, dg.AssetSelection.checks(checks[-1])))
-    return dg.Definitions(assets=[*external.values(), *sets], asset_checks=checks, schedules=schedules)
+        while others and frontier and any(check.blocking for check in suite.checks):
+            frontier = {child for parent in frontier for child in self._children[parent]} - below
+            below |= frontier
+        return sorted(others - below)
 
 
-def _asset_of_tables(project: Project, suite: Suite) -> dg.AssetsDefinition:
+def job_name(suite: Suite) -> str:
+    return f"check_{dagster_name(suite.name)}"
+
+
+def _asset_of_tables(project: Project, suite: Suite, key: dg.AssetKey) -> dg.AssetsDefinition:
     """Its tables are known only when it runs, so they cannot be Dagster's checks."""
 
-    @dg.asset(key=[*SUITES, dagster_name(suite.name)], group_name="dataq")
+    @dg.asset(key=key, group_name="dataq")
     def run(context: dg.AssetExecutionContext) -> None:
         """Runs a suite on every table that matches."""
         try:
@@ -66,12 +120,6 @@ def _asset_of_tables(project: Project, suite: Suite) -> dg.AssetsDefinition:
             raise dg.Failure(str(error)) from None
 
     return run
-
-
-def _lake_key(table: TableName, keys: Mapping[str, dg.AssetKey]) -> dg.AssetKey:
-    return keys.get(table.key) or dg.AssetKey(
-        [table.name] if table.schema == "main" else [table.schema, table.name]
-    )
 
 
 @cache
@@ -86,35 +134,10 @@ def _key_punctuation() -> str:
     return ".-"
 
 
-def _external_asset(project: Project, suite: Suite) -> dg.AssetSpec:
-    asset = suite_asset(project, suite)
-    name = asset.name.removeprefix(f"{project.root}/")
-    parts = name.split("/") if suite.path else name.split(".")
-    return dg.AssetSpec(
-        [
-            dagster_name(part, also=_key_punctuation())
-            for part in (suite.connection or "files", *parts)
-            if part
-        ],
-        group_name="watched",
-        metadata={ASSET: str(asset)},
-    )
-
-
-def _downstream(key: dg.AssetKey, specs: Mapping[dg.AssetKey, dg.AssetSpec]) -> set[dg.AssetKey]:
-    children = defaultdict(list)
-    for spec in specs.values():
-        for dependency in spec.deps:
-            children[dependency.asset_key].append(spec.key)
-    reached, frontier = {key}, {key}
-    while frontier := {child for parent in frontier for child in children[parent]} - reached:
-        reached |= frontier
-    return reached
-
-
 def _step(
     project: Project, suite: Suite, key: dg.AssetKey, others: Sequence[dg.AssetKey], spec: dg.AssetSpec | None
 ) -> dg.AssetChecksDefinition:
+    asset = str(suite_asset(project, suite))
     specs = [
         dg.AssetCheckSpec(
             check.dagster_name,
@@ -123,7 +146,7 @@ def _step(
             blocking=check.blocking,
             additional_deps=others,
             metadata={
-                ASSET: str(suite_asset(project, suite)),
+                ASSET: asset,
                 "dataq/suite": suite.name,
                 "dataq/check": dg.MetadataValue.json(check.to_json()),
             },
@@ -178,10 +201,10 @@ def _scope(
 
 
 def _schedule(suite: Suite, cron: str, selection: dg.AssetSelection) -> dg.ScheduleDefinition:
-    name = f"check_{dagster_name(suite.name)}"
+    name = job_name(suite)
     return dg.ScheduleDefinition(
         name=f"{name}_schedule",
-        job=dg.define_asset_job(name, selection=selection),
+        job=small_job(name, selection),
         cron_schedule=cron,
         execution_timezone="UTC",
         default_status=dg.DefaultScheduleStatus.RUNNING,

@@ -33,3 +33,11 @@ def freshness(writes: Sequence[datetime], now: datetime, widened: float = 1) -> 
     )
     band = {"low": 0.0, "high": limit / 3600, "value": usual / 3600}
     return Finding(message, max(waited, 0) / limit, waited / 3600, expected=band)
+
+
+def next_look(finding: Finding, now: datetime) -> datetime:
+    """Return when to judge a table again unless it is written: when it becomes overdue, and from then on hourly."""
+    share = finding.metric or 0
+    if share < 1 and finding.expected:
+        return now + timedelta(hours=finding.expected["high"] * (1 - share))
+    return now.replace(minute=0, second=0, microsecond=0) + timedelta(hours=1)

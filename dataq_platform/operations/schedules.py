@@ -4,7 +4,7 @@ DataQ's two sensors also record their own ticks here.
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from croniter import croniter
@@ -13,7 +13,7 @@ from dataq_platform.alerts.channels.failure import NotDelivered
 from dataq_platform.alerts.channels.http import ping
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.config.suites import Suite
-from dataq_platform.core.monitors import monitor_connection, monitor_freshness
+from dataq_platform.core.monitors import LAKE_RHYTHMS, due_freshness, monitor_connection
 from dataq_platform.core.publish import OWN_SCHEMA, follow_external_writes
 from dataq_platform.core.record import record_now
 from dataq_platform.core.retire import retire_from_suites
@@ -24,6 +24,7 @@ from dataq_platform.project import Project
 from dataq_platform.response.deliver import alert
 from dataq_platform.results.result import Result
 from dataq_platform.results.standing import live_checks
+from dataq_platform.state.agenda import Agenda, Due, Key
 from dataq_platform.state.bookmarks import read_bookmark, take_turn, write_bookmark
 from dataq_platform.state.database import StateDb
 from dataq_platform.telemetry.gauges import CAUGHT_UP, INCIDENT_TICK, WATCHDOG_TICK
@@ -31,20 +32,40 @@ from dataq_platform.times import iso, now
 
 GRACE = timedelta(minutes=30)
 """How long a scheduled suite has to report."""
+_SCHEDULES = Agenda("schedules")
 
 
 def watch_schedules(project: Project, at: datetime) -> None:
     """Raise an incident for each scheduled suite that did not run."""
+    suites = project.config.suites
     with project.database.connection() as db:
-        results = list(_schedule_results(db, project, at))
+        settings = repr([(s.name, s.schedule, s.connection, s.location, bool(s.checks)) for s in suites])
+        _SCHEDULES.follow(db, settings, lambda: _note_schedules(db, suites, at))
+        if not (due := _SCHEDULES.due(db, at)):
+            return
+        since = read_bookmark(db, "schedules")
+        ran: dict[str, datetime] = {}
+        for check in live_checks(db, [name for (name,), _ in due]):
+            ran[check.suite] = max(check.last_at, ran.get(check.suite, check.last_at))
+    results, until = [], dict[Due, datetime | None].fromkeys(due)
+    for each in due:
+        if (suite := project.config.suite(*each.key)) and (suite.location or suite.tables):
+            began = datetime.fromisoformat(since.get(_schedule_key(suite), at.isoformat()))
+            result, until[each] = _judge_schedule(project, suite, max(began, ran.get(suite.name, began)), at)
+            results.append(result)
     record_problems(project, results)
+    with project.database.connection() as db:
+        _SCHEDULES.postpone(db, until)
 
 
 def watch_tables(project: Project, at: datetime) -> None:
     """Judge others' writes to the lake, flag overdue tables, and finish retiring the checks of moved suites."""
     follow_external_writes(project)
-    results = [r for r in monitor_freshness(project, at) if not r.asset.name.startswith(f"{OWN_SCHEMA}.")]
+    judged, until = due_freshness(project, at)
+    results = [result for result in judged if not result.asset.name.startswith(f"{OWN_SCHEMA}.")]
     record_problems(project, results)
+    with project.database.connection() as db:
+        LAKE_RHYTHMS.postpone(db, until)
     project.database.commit(lambda db: retire_from_suites(db, project))
 
 
@@ -64,24 +85,30 @@ def watch_connection(project: Project, name: str, run_id: str) -> int:
     return len({result.asset for result in results})
 
 
-def _schedule_results(db: StateDb, project: Project, at: datetime) -> Iterator[Result]:
+def _note_schedules(db: StateDb, suites: Sequence[Suite], at: datetime) -> list[Key]:
+    """Remember since when each schedule has held, for no run was due before that."""
     known = read_bookmark(db, "schedules") or {}
-    seen: dict[str, str] = {}
-    for suite in (*project.config.targeted_suites, *(s for s in project.config.suites if s.tables)):
-        asset, check = _scheduled_asset(project, suite), f"dataq:schedule:{suite.name}"
-        if not (suite.schedule and suite.checks):
-            yield system_result(asset, check, None, at=at)
-            continue
-        key = f"{suite.name} {suite.schedule}"
-        seen[key] = known.get(key, at.isoformat())
-        due = croniter(suite.schedule, at - GRACE).get_prev(datetime)
-        last = max([datetime.fromisoformat(seen[key]), *(c.last_at for c in live_checks(db, [suite.name]))])
-        if last < due:
-            problem = f'Suite "{suite.name}" was due at {iso(due)} and has not run.'
-            yield system_result(asset, check, problem, id=iso(due), at=at)
-        else:
-            yield system_result(asset, check, None, at=at)
-    write_bookmark(db, "schedules", seen)
+    keys = [_schedule_key(suite) for suite in suites if suite.schedule and suite.checks]
+    write_bookmark(db, "schedules", {key: known.get(key, at.isoformat()) for key in keys})
+    return [(suite.name,) for suite in suites]
+
+
+def _schedule_key(suite: Suite) -> str:
+    return f"{suite.name} {suite.schedule}"
+
+
+def _judge_schedule(
+    project: Project, suite: Suite, last_ran: datetime, at: datetime
+) -> tuple[Result, datetime | None]:
+    """Return whether a suite ran when it was last due, and when to ask again."""
+    asset, check = _scheduled_asset(project, suite), f"dataq:schedule:{suite.name}"
+    if not (suite.schedule and suite.checks):
+        return system_result(asset, check, None, at=at), None
+    times = croniter(suite.schedule, at - GRACE)
+    if last_ran < (due := times.get_prev(datetime)):
+        problem = f'Suite "{suite.name}" was due at {iso(due)} and has not run.'
+        return system_result(asset, check, problem, id=iso(due), at=at), at
+    return system_result(asset, check, None, at=at), times.get_next(datetime) + GRACE
 
 
 def _scheduled_asset(project: Project, suite: Suite) -> AssetId:

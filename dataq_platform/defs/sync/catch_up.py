@@ -46,8 +46,8 @@ def register_location(graph: DagsterGraph, location: str) -> None:
     """Store this location's assets and edges, and retire the checks that it no longer has."""
     try:
         with incident_on_failure(graph.project, events_asset(graph.project), "dataq:definitions"):
-            names = graph.identities({key.asset_key for key in graph.assets.asset_check_keys})
-            checks = {(names[key.asset_key], key.name) for key in graph.assets.asset_check_keys}
+            names = graph.identities({key.asset_key for key in graph.checks})
+            checks = {(names[key.asset_key], key.name) for key in graph.checks}
             store_location(graph.project, location, graph.origin, *graph.user_assets(), checks)
     except (
         Exception

@@ -15,7 +15,7 @@ from dataq_platform.lake.partition import Partition
 from dataq_platform.monitors import store
 from dataq_platform.monitors.compare import Comparison, Judgement
 from dataq_platform.monitors.findings import VOLUME, Reporter
-from dataq_platform.monitors.freshness import freshness
+from dataq_platform.monitors.freshness import freshness, next_look
 from dataq_platform.monitors.plan import Plan
 from dataq_platform.monitors.profile import ROWS, PeriodProfile
 from dataq_platform.monitors.signals import Signal
@@ -24,6 +24,8 @@ from dataq_platform.project import Project
 from dataq_platform.results.result import Result
 from dataq_platform.results.standing import SCHEMA, failing_monitors
 from dataq_platform.sources.openlineage.emit.activity import Columns
+from dataq_platform.state.agenda import Agenda, Due
+from dataq_platform.state.bulk import as_json
 from dataq_platform.times import in_utc
 
 FRESHNESS_POLICY = "dataq:freshness_policy"
@@ -33,6 +35,7 @@ _PLAN = Plan((Signal("volume"),), {}, 0)
 _REPLAYED = 21
 _TIMES = "dataq:materialization_times"
 _ARCHIVE = timedelta(days=WINDOW)
+_RHYTHMS = Agenda("reported rhythms")
 _GROUP = "asset a JOIN asset b USING (group_id)"
 
 
@@ -118,6 +121,8 @@ class AssetMonitors:
     def _note_write(self, event: Reported) -> None:
         if event.is_write:
             self._memory.observe(_TIMES, MemoryKey("", event.at.isoformat(), event.at, False), {}, [])
+            with self._database.connection() as db:
+                _RHYTHMS.add(db, [(self._asset.namespace, self._asset.name)])
 
     def _count(self, event: Reported, *, judge: bool) -> tuple[list[Judgement], str | None]:
         """Store a row count. Return its judgements, and the partition before it if it is a period."""
@@ -143,23 +148,30 @@ class AssetMonitors:
 def watch_rhythms(project: Project, at: datetime, since: datetime) -> None:
     """Judge each asset's last materialization by its rhythm. One that was overdue at `since` does not alert."""
     with project.database.connection() as db:
+        unread = "SELECT namespace, name FROM monitor WHERE watched_in IS NULL"
+        _RHYTHMS.follow(db, project.config.monitors.model_dump_json(), lambda: map(tuple, db.execute(unread)))
+        if not (due := {each.key: each for each in _RHYTHMS.due(db, at)}):
+            return
         rows = db.execute(
             f"""SELECT m.namespace, m.name, m.widened, writes, EXISTS (
                     SELECT FROM {_GROUP} JOIN verdict v ON v.asset_id = b.id
                     WHERE (a.namespace, a.name) = (m.namespace, m.name) AND (check_name = %(policy)s
                         OR check_name = 'dataq:materialization' AND status <> 'pass' AND v.at > writes[1])
                 ) AS is_covered
-                FROM monitor m, LATERAL (SELECT ARRAY(
+                FROM json_array_elements(%(due)s::json) due
+                JOIN monitor m ON (m.namespace, m.name) = (due ->> 0, due ->> 1), LATERAL (SELECT ARRAY(
                     SELECT at FROM observation o WHERE (o.namespace, o.name, series, lane)
                         = (m.namespace, m.name, %(times)s, '') ORDER BY at DESC LIMIT 500) AS writes) w
                 WHERE watched_in IS NULL AND writes[1] > %(live)s""",
-            {"times": _TIMES, "policy": FRESHNESS_POLICY, "live": at - _ARCHIVE},
+            {"times": _TIMES, "policy": FRESHNESS_POLICY, "live": at - _ARCHIVE, "due": as_json(list(due))},
         ).fetchall()
     results: dict[bool, list[Result]] = {True: [], False: []}
+    until = dict[Due, datetime | None].fromkeys(due.values())
     for row in rows:
         tuning, widened = project.config.monitors.tuning(row.name), row.widened.get(FRESHNESS, 1)
         if not (tuning.watches("freshness") and (finding := freshness(row.writes, at, widened))):
             continue
+        until[due[row.namespace, row.name]] = next_look(finding, at)
         occasion = f"{row.writes[0]}@{at:%Y-%m-%dT%H}:{(finding.metric or 0) >= 1}"
         result = Reporter(AssetId(row.namespace, row.name), tuning, occasion).result(FRESHNESS, finding)
         # A freshness policy, or the failure of its last run, says it better.
@@ -168,3 +180,5 @@ def watch_rhythms(project: Project, at: datetime, since: datetime) -> None:
             results[not at_first or (at_first.metric or 0) < 1].append(result)
     for alert, some in results.items():
         record_problems(project, some, alert=alert)
+    with project.database.connection() as db:
+        _RHYTHMS.postpone(db, until)

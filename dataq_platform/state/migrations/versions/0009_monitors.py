@@ -20,6 +20,16 @@ CREATE TABLE monitor (
     PRIMARY KEY (namespace, name)
 );
 
+-- When a suite's schedule or a table's rhythm next needs a look. The version counts the times that it was added.
+CREATE TABLE agenda (
+    topic text NOT NULL,
+    key text[] NOT NULL,
+    due_at timestamptz DEFAULT '-infinity',
+    version bigint NOT NULL DEFAULT 0,
+    PRIMARY KEY (topic, key)
+);
+CREATE INDEX ON agenda (topic, due_at);
+
 -- What a channel keeps for one fault. The state is null if the channel cannot close it, as with e-mail.
 CREATE TABLE thread (
     key text PRIMARY KEY,

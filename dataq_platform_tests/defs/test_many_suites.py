@@ -1,0 +1,122 @@
+"""What one suite costs does not depend on how many others there are."""
+
+import sys
+from collections import Counter
+from contextlib import contextmanager
+from datetime import timedelta
+
+import duckdb
+import psycopg
+import pytest
+
+from dataq_platform import build_definitions
+from dataq_platform.defs import suites
+from dataq_platform.defs.run import run
+from dataq_platform.operations.run_suites import try_suites
+from dataq_platform.operations.schedules import watch_schedules
+from dataq_platform.times import now
+from dataq_platform_tests.defs import syncing
+from dataq_platform_tests.support import execute, incidents
+
+project, instance = syncing.project, syncing.instance
+
+
+@pytest.fixture
+def with_suites(make_project, tmp_path):
+    with duckdb.connect(tmp_path / "shop.duckdb") as db:
+        db.execute("CREATE TABLE t0 AS SELECT 1 AS id")
+
+    def make(count):
+        suite = "- {name: s%d, connection: shop, table: t%d, schedule: '%d 6 * * *', checks: [%s]}\n"
+        listed = "".join(suite % (n, n, n % 60, "{kind: not_null, column: id}") for n in range(count))
+        return make_project("connections: {shop: {type: duckdb, path: shop.duckdb}}\nsuites:\n" + listed)
+
+    return make
+
+
+@pytest.fixture
+def counting(monkeypatch):
+    """Count the statements to Postgres, and the steps that are defined."""
+
+    @contextmanager
+    def count():
+        counts = Counter()
+        with monkeypatch.context() as patch:
+            for owner, name in ((psycopg.Cursor, "execute"), (suites, "_step")):
+
+                def counted(*arguments, original=getattr(owner, name), name=name, **options):
+                    counts[name] += 1
+                    return original(*arguments, **options)
+
+                patch.setattr(owner, name, counted)
+            yield counts
+
+    return count
+
+
+def calls(work):
+    """Count the calls of Python functions, which unlike time is the same in every run."""
+    events = Counter()
+    sys.setprofile(lambda frame, event, argument: events.update([event]))
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    return events["call"]
+
+
+def test_loading_is_linear(with_suites):
+    def load():
+        build_definitions().get_repository_def().load_all_definitions()
+
+    costs = []
+    for count in (1, 10, 30, 50):
+        with_suites(count)
+        costs.append(calls(load))
+    assert costs[3] - costs[2] < 1.05 * (costs[2] - costs[1])
+
+
+@pytest.mark.versions
+def test_each_suite_keeps_its_job_and_schedule(with_suites):
+    with_suites(3)
+    definitions = build_definitions()
+    job = definitions.resolve_job_def("check_s1")
+    assert definitions.resolve_schedule_def("check_s1_schedule").job_name == "check_s1"
+    assert [key.asset_key.path[-1] for key in job.asset_layer.asset_graph.asset_check_keys] == ["t1"]
+    assert job.executor_def.name == "in_process"
+
+
+@pytest.mark.parametrize("instance", ["postgres"], indirect=True)
+@pytest.mark.parametrize("way", ["run", "dry run", "job"])
+def test_running_one_suite_is_independent_of_the_others(instance, with_suites, counting, monkeypatch, way):
+    def run_one(project):
+        if way == "run":
+            assert not run(project, "s0", None, print).problems
+        elif way == "dry run":
+            assert [result.status for result in try_suites(project, ["s0"])[0]] == ["pass"]
+        else:
+            monkeypatch.setenv("DAGSTER_RUN_JOB_NAME", "check_s0")
+            assert (
+                build_definitions().resolve_job_def("check_s0").execute_in_process(instance=instance).success
+            )
+
+    costs = []
+    for count in (20, 200):
+        project = with_suites(count)
+        run_one(project)
+        with counting() as counts:
+            run_one(project)
+        costs.append(counts)
+    assert costs[0] == costs[1]
+    assert costs[1]["_step"] == (way != "dry run")
+    if way == "run":
+        assert execute(project, "SELECT count(*) FROM result WHERE suite = 's0'") == [(4,)]
+
+
+def test_the_watchdog_reads_only_the_suites_that_are_due(with_suites):
+    project, morning = with_suites(120), now().replace(hour=5, minute=0, second=30) - timedelta(days=2)
+    watch_schedules(project, morning)
+    watch_schedules(project, morning + timedelta(minutes=91))
+    assert sorted(i.check for i in incidents(project)) == [f"dataq:schedule:s{n}" for n in (0, 1, 60, 61)]
+    due = "SELECT count(*) FROM agenda WHERE due_at <= %s"
+    assert execute(project, due, morning + timedelta(minutes=91)) == [(4,)]
