@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
@@ -35,6 +36,7 @@ def _parsed(value: Any) -> Any:
 Duration = Annotated[timedelta, BeforeValidator(_parsed), WithJsonSchema({"type": "string"})]
 
 
+@cache
 def _valid_cron(schedule: str, *, allow_never: bool = False) -> str:
     from croniter import croniter
 

@@ -34,16 +34,18 @@ def read_with_includes(path: Path, environment: Mapping[str, str]) -> Any:
     if not isinstance(document, Section) or not (patterns := document.get("include")):
         return document
     document["include"] = patterns = [patterns] if isinstance(patterns, str) else patterns
+    suites: list[Suite] = []
     for file in _files(path, patterns, document.places["include"]):
         name = os.path.relpath(file, path.parent)
         own = _without_own_keys(read_document(file, environment, name))
         included = validate(_Included, own, file, name)
-        if isinstance(suites := document.get("suites") or [], list):
-            document["suites"] = [*suites, *included.suites]
+        suites += included.suites
         for key, channel in included.channels.items():
             _add(document, ["channels"], key, channel, own["channels"].places[key])
         for key, tuning in included.monitors.tables.items():
             _add(document, ["monitors", "tables"], key, tuning, own["monitors"]["tables"].places[key])
+    if isinstance(own_suites := document.get("suites") or [], list):
+        document["suites"] = [*own_suites, *suites]
     for key in document.keys() - document.places.keys():
         document.places[key] = document.places["include"]
     return document

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -43,7 +44,7 @@ class Model(BaseModel):
     def _locate(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
         if not isinstance(data, Section):
             return handler(data)
-        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        keys = _keys(cls)
         for key in data:
             if key not in keys:
                 hint = did_you_mean(key, keys, cutoff=0.5) or f" Valid keys: {', '.join(keys)}."
@@ -51,6 +52,11 @@ class Model(BaseModel):
         model = handler({key: value for key, value in data.items() if value is not None})
         model._place = data.place
         return model
+
+
+@cache
+def _keys(model: type[Model]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 def _from_root(location: str, info: ValidationInfo) -> str:
@@ -135,6 +141,7 @@ def build_plugin(section: Model, build: Callable[[], object], expected: type) ->
     return built
 
 
+@lru_cache(maxsize=4096)
 def dagster_name(text: str, also: str = "") -> str:
     """Replace the characters that Dagster refuses, except those in `also`, and add a digest to keep it unique."""
     plain = re.sub(f"[^A-Za-z0-9_{also}]", "_", text)

@@ -108,7 +108,8 @@ class Suite(ChecksFile, Target):
             # One file's suites share a context, which is how they see each other's checks.
             neighbours = info.context.setdefault("checks", {}).setdefault(self._asset_key(), {})
             neighbours[self.name] = self.checks
-            refuse_collisions(check for checks in neighbours.values() for check in checks)
+            if len(neighbours) > 1:
+                refuse_collisions(check for checks in neighbours.values() for check in checks)
         return self
 
     def _asset_key(self) -> tuple[str | None, str]:
@@ -120,11 +121,11 @@ class Suite(ChecksFile, Target):
 
 def refuse_collisions(checks: Iterable[Check]) -> None:
     """Refuse two checks of one name on one asset."""
-    places: dict[str, str] = {}
+    earlier: dict[str, Check] = {}
     for check in checks:
-        if check.dagster_name in places:
+        if first := earlier.get(name := check.dagster_name):
             raise InputError(
                 f'{check.place}: this asset already has a check "{check.name}", at '
-                f'{places[check.dagster_name]}. Give one of them its own "name".'
+                f'{first.place}. Give one of them its own "name".'
             )
-        places[check.dagster_name] = check.place
+        earlier[name] = check

@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from contextlib import contextmanager
 from datetime import timedelta
 
 import duckdb
@@ -10,6 +9,7 @@ import psycopg
 import pytest
 
 from dataq_platform import build_definitions
+from dataq_platform.core.check_file import check_file
 from dataq_platform.defs import suites
 from dataq_platform.defs.run import run
 from dataq_platform.operations.run_suites import try_suites
@@ -38,20 +38,15 @@ def with_suites(make_project, tmp_path):
 def counting(monkeypatch):
     """Count the statements to Postgres, and the steps that are defined."""
 
-    @contextmanager
-    def count():
-        counts = Counter()
-        with monkeypatch.context() as patch:
-            for owner, name in ((psycopg.Cursor, "execute"), (suites, "_step")):
+    counts = Counter()
 
-                def counted(*arguments, original=getattr(owner, name), name=name, **options):
-                    counts[name] += 1
-                    return original(*arguments, **options)
+    def count(owner, name):
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a, **k: counts.update([name]) or original(*a, **k))
 
-                patch.setattr(owner, name, counted)
-            yield counts
-
-    return count
+    count(psycopg.Cursor, "execute")
+    count(suites, "_step")
+    return counts
 
 
 def calls(work):
@@ -70,10 +65,10 @@ def test_loading_is_linear(with_suites):
         build_definitions().get_repository_def().load_all_definitions()
 
     costs = []
-    for count in (1, 10, 30, 50):
+    for count in (1, 2, 10, 18):
         with_suites(count)
         costs.append(calls(load))
-    assert costs[3] - costs[2] < 1.05 * (costs[2] - costs[1])
+    assert costs[3] - costs[2] < 1.01 * (costs[2] - costs[1])
 
 
 @pytest.mark.versions
@@ -87,30 +82,36 @@ def test_each_suite_keeps_its_job_and_schedule(with_suites):
 
 
 @pytest.mark.parametrize("instance", ["postgres"], indirect=True)
-@pytest.mark.parametrize("way", ["run", "dry run", "job"])
-def test_running_one_suite_is_independent_of_the_others(instance, with_suites, counting, monkeypatch, way):
-    def run_one(project):
-        if way == "run":
-            assert not run(project, "s0", None, print).problems
-        elif way == "dry run":
-            assert [result.status for result in try_suites(project, ["s0"])[0]] == ["pass"]
-        else:
-            monkeypatch.setenv("DAGSTER_RUN_JOB_NAME", "check_s0")
-            assert (
-                build_definitions().resolve_job_def("check_s0").execute_in_process(instance=instance).success
-            )
+def test_running_one_suite_is_independent_of_the_others(instance, with_suites, counting, monkeypatch):
+    def as_command(project):
+        assert not run(project, "s0", None, print).problems
 
-    costs = []
+    def as_dry_run(project):
+        assert [result.status for result in try_suites(project, ["s0"])[0]] == ["pass"]
+
+    def as_file(project):
+        (project.root / "t.csv").write_text("id\n1\n")
+        (project.root / "checks.yaml").write_text("checks: [{kind: not_null, column: id}]")
+        assert check_file(
+            str(project.root / "t.csv"), project.root / "checks.yaml", with_samples=False
+        ).results
+
+    def as_job(project):
+        with monkeypatch.context() as patch:
+            patch.setenv("DAGSTER_RUN_JOB_NAME", "check_s0")
+            job = build_definitions().resolve_job_def("check_s0")
+        assert job.execute_in_process(instance=instance).success
+
+    costs = {}
     for count in (20, 200):
         project = with_suites(count)
-        run_one(project)
-        with counting() as counts:
-            run_one(project)
-        costs.append(counts)
-    assert costs[0] == costs[1]
-    assert costs[1]["_step"] == (way != "dry run")
-    if way == "run":
-        assert execute(project, "SELECT count(*) FROM result WHERE suite = 's0'") == [(4,)]
+        as_command(project)  # The first registers the suites.
+        for way in (as_command, as_dry_run, as_file, as_job):
+            counting.clear()
+            way(project)
+            assert costs.setdefault(way, counting.copy()) == counting, way.__name__
+    assert [cost["_step"] for cost in costs.values()] == [1, 0, 0, 1]
+    assert execute(project, "SELECT count(*) FROM result WHERE suite = 's0'") == [(5,)]
 
 
 def test_the_watchdog_reads_only_the_suites_that_are_due(with_suites):
