@@ -57,19 +57,24 @@ def browse(
 ) -> Page[Asset]:
     """With `one_per_family`, a table that is in several environments is listed only for the least healthy."""
     after = read_cursor(cursor, float, str, int)
-    assets = batch = _read(db, filters, after, size := limit + 1)
+    values = _values(db, filters)
+    assets = batch = _read(db, filters, values, after, size := limit + 1)
     if one_per_family:
-        assets = _least_healthy(db, filters, batch)
+        assets = _least_healthy(db, filters, values, batch)
         while len(assets) <= limit and len(batch) == size:
             size = min(2 * size, _LARGEST_BATCH)
-            batch = _read(db, filters, _cursor_values(batch[-1]), size)
-            assets += _least_healthy(db, filters, batch)
+            batch = _read(db, filters, values, _cursor_values(batch[-1]), size)
+            assets += _least_healthy(db, filters, values, batch)
     return page_of(assets, limit, _cursor_values)
 
 
 def matching(db: StateDb, filters: Filters, group_ids: Collection[int]) -> set[int]:
     """Return those of these assets that the filters let through."""
-    values = _values(db, filters) | {"ids": list(group_ids)}
+    return _matching(db, filters, _values(db, filters), group_ids)
+
+
+def _matching(db: StateDb, filters: Filters, values: dict[str, Any], group_ids: Collection[int]) -> set[int]:
+    values = values | {"ids": list(group_ids)}
     where = ["g.id = ANY(%(ids)s::bigint[])", *_conditions(filters), _MATCHES if values["words"] else "true"]
     query = f"SELECT id FROM asset_group g WHERE {' AND '.join(where)}"
     return {row.id for row in db.execute(query, values, prepare=False)}
@@ -87,8 +92,10 @@ def _values(db: StateDb, filters: Filters) -> dict[str, Any]:
     }
 
 
-def _read(db: StateDb, filters: Filters, after: list[Any] | None, limit: int) -> list[Asset]:
-    values = _values(db, filters) | dict(zip(("health", "name", "id"), after or (), strict=False))
+def _read(
+    db: StateDb, filters: Filters, values: dict[str, Any], after: list[Any] | None, limit: int
+) -> list[Asset]:
+    values = values | dict(zip(("health", "name", "id"), after or (), strict=False))
     where = [*_conditions(filters), f"({_ORDER}) > (%(health)s, %(name)s, %(id)s)" if after else "true"]
     clauses = f"WHERE {' AND '.join(where)} ORDER BY {_ORDER}"
 
@@ -106,14 +113,14 @@ def _read(db: StateDb, filters: Filters, after: list[Any] | None, limit: int) ->
     return read(f"(SELECT * FROM asset_group g WHERE {_MATCHES} OFFSET 0) g {clauses}")
 
 
-def _least_healthy(db: StateDb, filters: Filters, assets: list[Asset]) -> list[Asset]:
+def _least_healthy(db: StateDb, filters: Filters, values: dict[str, Any], assets: list[Asset]) -> list[Asset]:
     """Drop each asset whose table is listed earlier, for another environment."""
     others = other_environments(db, [asset.id for asset in assets])
     earlier = {
         asset.id: {other.id for other in others[asset.id] if _cursor_values(other) < _cursor_values(asset)}
         for asset in assets
     }
-    listed = matching(db, filters, set().union(*earlier.values()))
+    listed = _matching(db, filters, values, set().union(*earlier.values()))
     return [asset for asset in assets if not earlier[asset.id] & listed]
 
 

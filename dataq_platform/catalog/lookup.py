@@ -17,6 +17,7 @@ ASSET_COLUMNS = ", ".join(f"g.{field.name}" for field in fields(Asset))
 NAMED_ASSETS = """jsonb_to_recordset(%s::jsonb) wanted(namespace text, name text), LATERAL (
     SELECT * FROM asset WHERE namespace = wanted.namespace AND name = wanted.name LIMIT 1) a"""
 """After FROM, this gives the rows `a` of `asset` for a JSON list of identities."""
+_MOST_MATCHES = 500
 
 
 def find(db: StateDb, text: str, *, whole: bool = False) -> StoredAsset:
@@ -34,7 +35,8 @@ def find(db: StateDb, text: str, *, whole: bool = False) -> StoredAsset:
             return StoredAsset(matches[0].id, matches[0].group_id)
         if groups:
             names = "\n  ".join(sorted(groups.values())[:10])
-            raise InputError(f'"{text}" matches {len(groups)} assets. Name one of:\n  {names}')
+            count = f"at least {len(groups)}" if len(matches) >= _MOST_MATCHES else len(groups)
+            raise InputError(f'"{text}" matches {count} assets. Name one of:\n  {names}')
     if "://" in text and not hash_sign and (named := from_uri(text)) and (stored := find_identity(db, named)):
         return stored
     unquoted = db.execute(
@@ -56,11 +58,14 @@ def _ending_in(db: StateDb, text: str) -> list[Any]:
     """Return the rows whose name ends in the text, in any case, or whose Dagster key it is."""
     # Postgres may lower only ASCII letters, so any other letter is compared here.
     backwards = re.sub(r"[^\0-\x7f]", "_", re.sub(r"([\\%_])", r"\\\1", text[::-1])).lower()
-    rows = db.execute(
-        """SELECT id, group_id, namespace, name, dagster_key FROM asset
-           WHERE reverse(lower(name)) LIKE %s OR dagster_key = %s ORDER BY id""",
-        [f"{backwards}%", text],
+    # Each reading has its own limit, so that many loose matches never hide a close one.
+    select = "(SELECT id, group_id, namespace, name, dagster_key FROM asset WHERE {} LIMIT {})"
+    conditions = ["dagster_key = %s", *["reverse(lower(name)) LIKE %s"] * 4]
+    query = " UNION ".join(
+        select.format(each, _MOST_MATCHES if text.isascii() else "ALL") for each in conditions
     )
+    patterns = [backwards + ending for ending in ("", ".%", "/%", "%")]
+    rows = db.execute(f"{query} ORDER BY id", [text, *patterns], prepare=False)
     return [row for row in rows if row.name.lower().endswith(text.lower()) or row.dagster_key == text]
 
 

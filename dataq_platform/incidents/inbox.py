@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from dataq_platform.access.rules import Scope
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import select_incidents
-from dataq_platform.state.database import StateDb, scalar
+from dataq_platform.state.database import StateDb
 from dataq_platform.state.pages import Page, capped_count, page_of, read_cursor
 
 State = Literal["unresolved", "open", "acknowledged", "resolved", "all"]
@@ -151,6 +151,10 @@ def unresolved_by_suite(db: StateDb, suites: Sequence[str], cap: int) -> dict[st
     return {row.suite: row.unresolved for row in rows}
 
 
+def suites_of(db: StateDb, incident_ids: Collection[int]) -> dict[int, str]:
+    query = "SELECT id, suite FROM incident WHERE id = ANY(%s::bigint[])"
+    return dict(db.execute(query, [[each for each in incident_ids if 0 < each < 2**63]]).fetchall())
+
+
 def suite_of(db: StateDb, incident_id: int) -> str | None:
-    query = "SELECT suite FROM incident WHERE id = %s"
-    return scalar(db, query, [incident_id]) if 0 < incident_id < 2**63 else None
+    return suites_of(db, [incident_id]).get(incident_id)

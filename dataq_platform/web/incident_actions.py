@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from dataq_platform.access.rules import HiddenError, Need
 from dataq_platform.config.duration import parse_duration
 from dataq_platform.errors import ForbiddenError, InputError
-from dataq_platform.incidents.inbox import suite_of
+from dataq_platform.incidents.inbox import suites_of
 from dataq_platform.incidents.incident import Incident
 from dataq_platform.incidents.store import Effect, effects_of
 from dataq_platform.incidents.visibility import as_seen
@@ -87,7 +87,7 @@ def editable_effects(
     ctx: RequestContext, root_ids: Collection[int], *, resolved: bool = False
 ) -> list[Effect]:
     with ctx.db() as db:
-        roots = [root for root in root_ids if (suite := suite_of(db, root)) and ctx.may("view", suite)]
+        roots = [root for root, suite in suites_of(db, root_ids).items() if ctx.may("view", suite)]
         return [
             effect for effect in effects_of(db, roots, resolved=resolved) if ctx.may("edit", effect.suite)
         ]

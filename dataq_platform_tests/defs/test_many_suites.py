@@ -7,11 +7,21 @@ from datetime import timedelta
 import duckdb
 import psycopg
 import pytest
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
+from dagster._core.scheduler.instigation import (
+    InstigatorState,
+    InstigatorStatus,
+    InstigatorType,
+    TickData,
+    TickStatus,
+)
+from dagster._utils.error import SerializableErrorInfo
 
 from dataq_platform import build_definitions
 from dataq_platform.core.check_file import check_file
 from dataq_platform.defs import suites
 from dataq_platform.defs.run import run
+from dataq_platform.defs.sync.ticks import TickWatch
 from dataq_platform.operations.run_suites import try_suites
 from dataq_platform.operations.schedules import watch_schedules
 from dataq_platform.times import now
@@ -121,3 +131,28 @@ def test_the_watchdog_reads_only_the_suites_that_are_due(with_suites):
     assert sorted(i.check for i in incidents(project)) == [f"dataq:schedule:s{n}" for n in (0, 1, 60, 61)]
     due = "SELECT count(*) FROM agenda WHERE due_at <= %s"
     assert execute(project, due, morning + timedelta(minutes=91)) == [(4,)]
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize("instance", ["sqlite"], indirect=True)
+def test_the_watchdog_reads_only_the_ticks_that_failed(project, instance):
+    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("l"), "r")
+    kind, error = InstigatorType.SENSOR, SerializableErrorInfo("OSError: no folder", [], "OSError")
+    states = [
+        InstigatorState(repository.get_instigator_origin(name), kind, InstigatorStatus.RUNNING)
+        for name in "abc"
+    ]
+
+    def look_after(state, status):
+        details = {"error": error if status is TickStatus.FAILURE else None, "selector_id": state.selector_id}
+        name, at = state.instigator_name, now().timestamp()
+        instance.create_tick(TickData(state.instigator_origin_id, name, kind, status, at, **details))
+        watch = TickWatch(instance, project)
+        watch.save()
+        return [(result.asset.name, result.status) for result in watch.results]
+
+    a, b, c = map(instance.add_instigator_state, states)
+    assert look_after(a, TickStatus.SKIPPED) == [("sensors/a", "pass")]
+    assert look_after(b, TickStatus.SKIPPED) == []
+    assert look_after(c, TickStatus.FAILURE) == [("sensors/c", "fail")]
+    assert look_after(c, TickStatus.SKIPPED) == [("sensors/c", "pass")]

@@ -70,7 +70,7 @@ def view_suite(db: StateDb, config: Config, name: str) -> dict[str, Any]:
 
 def _described(db: StateDb, config: Config, names: Sequence[str], cap: int) -> list[dict[str, Any]]:
     counts, unresolved = tallies(db, names, cap), unresolved_by_suite(db, names, cap)
-    configured = {suite.name: suite for suite in config.suites}
+    configured = config.suites_by_name
     return [
         {
             "name": name,
