@@ -10,9 +10,8 @@ from dataq_platform.defs.sync.failures import describe_error
 from dataq_platform.incidents.system import system_result
 from dataq_platform.project import Project
 from dataq_platform.results.result import Result
-from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.sources.dagster.tick_cursor import TickCursor, read_tick_cursor, save_tick_cursor
 
-_BOOKMARK = "dagster ticks"
 _ONE_BY_ONE = 20
 _READ_AGAIN = 5000
 """A tick has its id from its start, so a look goes back this many for those that have failed since."""
@@ -23,13 +22,14 @@ class TickWatch:
 
     def __init__(self, instance: dg.DagsterInstance, project: Project) -> None:
         self._project = project
-        with project.database.connection() as db:
-            last = read_bookmark(db, _BOOKMARK)
-        self._newest, failed = failed_ticks(instance, last and last["newest"] - _READ_AGAIN)
-        if failed is None or self._newest < last["newest"]:  # The second: it is another instance now.
+        last = read_tick_cursor(project)
+        self._newest, failed = failed_ticks(instance, last.newest - _READ_AGAIN if last else None)
+        if (
+            last is None or failed is None or self._newest < last.newest
+        ):  # The last: it is another instance now.
             states = list(instance.all_instigator_state())
         else:
-            states = _states(instance, failed | set(map(tuple, last["failing"])))
+            states = _states(instance, {*failed, *last.failing})
         self.results: list[Result] = []
         self.failing: list[tuple[str, str]] = []
         for state in states:
@@ -37,9 +37,9 @@ class TickWatch:
             ids_of_state = state.instigator_origin_id, state.selector_id
             ticks = instance.get_ticks(*ids_of_state, limit=2)
             tick = next((tick for tick in ticks if tick.status.value != "STARTED"), None)
-            # One that is stopped fails again when it is started, until its next tick.
-            if not tick or tick.is_failure:
-                self.failing += [ids_of_state] * bool(ticks)
+            # One that is stopped stays in view, since it counts as failing once it is started again.
+            if tick and tick.is_failure:
+                self.failing.append(ids_of_state)
             if tick:
                 error = tick.error if tick.is_failure and state.is_running else None
                 self.results.append(
@@ -53,8 +53,7 @@ class TickWatch:
 
     def save(self) -> None:
         """Call this once the results are recorded."""
-        with self._project.database.connection() as db:
-            write_bookmark(db, _BOOKMARK, {"newest": self._newest, "failing": self.failing})
+        save_tick_cursor(self._project, TickCursor(self._newest, self.failing))
 
 
 def _states(instance: dg.DagsterInstance, ids: set[tuple[str, str]]) -> list[Any]:
