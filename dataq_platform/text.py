@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-from charset_normalizer import CharsetMatch, from_bytes
+from typing import TYPE_CHECKING, Any
 
 from dataq_platform.errors import InputError
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 _UNICODE = ["utf_32", "utf_16", "utf_8"]
 _UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
@@ -51,23 +52,29 @@ def decode(
     """
     buffered = io.BufferedReader(file, _SAMPLE_BYTES)
     head = buffered.peek()
-    is_binary = bool(_BINARY.match(head))  # Or UTF-16, which is full of zero bytes.
-    candidates = [*_UNICODE, *_CODE_PAGES, *(_UNMARKED_UTF_16 if is_binary else [])]
-    # No limit on how unusual the text may look: data is not prose.
-    matches = from_bytes(
-        _sample(file, head), cp_isolation=candidates, threshold=99, preemptive_behaviour=False
-    )
-    match = min(matches, key=_rank)
-    if is_binary and not (encoding or match.bom or match.encoding in _UNMARKED_UTF_16):
-        raise InputError(f"{name} is not a text file, or its encoding was not recognised. {_WAY_OUT}")
-    encoding = (match.encoding if match.bom or not encoding else encoding).replace("_", "-")
+    encoding = _choose_encoding(head, _sample(file, head), name, encoding).replace("_", "-")
     try:
         yield io.TextIOWrapper(buffered, "utf-8-sig" if encoding == "utf-8" else encoding, errors, newline="")
     except UnicodeError:
         raise InputError(f"{name} is not valid {encoding} throughout. {_WAY_OUT}") from None
 
 
-def _rank(match: CharsetMatch) -> tuple[float, ...]:
+def _choose_encoding(head: bytes, sample: bytes, name: str, given: str | None) -> str:
+    is_binary = bool(_BINARY.match(head))  # Or UTF-16, which is full of zero bytes.
+    if not is_binary and sample.isascii():
+        return given or "utf-8"
+    from charset_normalizer import from_bytes
+
+    candidates = [*_UNICODE, *_CODE_PAGES, *(_UNMARKED_UTF_16 if is_binary else [])]
+    # No limit on how unusual the text may look: data is not prose.
+    matches = from_bytes(sample, cp_isolation=candidates, threshold=99, preemptive_behaviour=False)
+    match = min(matches, key=_rank)
+    if is_binary and not (given or match.bom or match.encoding in _UNMARKED_UTF_16):
+        raise InputError(f"{name} is not a text file, or its encoding was not recognised. {_WAY_OUT}")
+    return match.encoding if match.bom or not given else given
+
+
+def _rank(match: "CharsetMatch") -> tuple[float, ...]:
     """Order Unicode first, then Windows-1252 unless it gives garbled text, then the library's best."""
     text = str(match)
     if match.bom or (match.encoding in _UNMARKED_UTF_16 and _SEPARATOR.search(text) and "\0" not in text):

@@ -54,6 +54,8 @@ def check(
     """
     # One arena for Polars' allocator, which would otherwise keep freed memory for each thread.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")
+    # Looking for them reads the metadata of every installed package, and none could apply here.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Most of a short run is imports, which leave no garbage to collect.
     gc.disable()
     from dataq_platform.core.check_file import check_file

@@ -1,12 +1,18 @@
 """The JSON Schema of dataq.yaml, as an editor needs it."""
 
+import ast
+import inspect
 import json
+import sys
 from datetime import timedelta
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
 from dataq_platform.config.duration import spell_duration
+from dataq_platform.config.model import Model
 from dataq_platform.config.project import Config
 
 FILE = "dataq.schema.json"
@@ -21,6 +27,31 @@ class _Generator(GenerateJsonSchema):
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def model_schema(self, schema: Any) -> Any:
+        described, model = super().model_schema(schema), schema["cls"]
+        for name, field in model.model_fields.items():
+            owner = next(base for base in model.__mro__ if name in inspect.get_annotations(base))
+            if issubclass(owner, Model) and (
+                text := _docstrings(owner.__module__).get((owner.__name__, name))
+            ):
+                described["properties"].get(field.alias or name, {}).setdefault("description", text)
+        return described
+
+
+@cache
+def _docstrings(module: str) -> dict[tuple[str, str], str]:
+    """Return the text under each field of a module's classes, by class and field."""
+    tree = ast.parse(inspect.getsource(sys.modules[module]))
+    return {
+        (model.name, ast.unparse(field.target)): inspect.cleandoc(str(below.value.value))
+        for model in tree.body
+        if isinstance(model, ast.ClassDef)
+        for field, below in pairwise(model.body)
+        if isinstance(field, ast.AnnAssign)
+        and isinstance(below, ast.Expr)
+        and isinstance(below.value, ast.Constant)
+    }
 
 
 def strict_schema() -> dict[str, Any]:

@@ -29,9 +29,8 @@ from dataq_platform.errors import DataQError, InputError, did_you_mean
 class Model(BaseModel):
     """A frozen section of config. A validator refuses a value by raising `ValueError`."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True, validate_by_name=True
-    )
+    # json_schema.py reads the fields' docstrings. Pydantic would parse each class's source at every start.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, validate_by_name=True)
     _place: str = PrivateAttr("")
 
     @property

@@ -4,17 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlglot import exp
 
 from dataq_platform.catalog.asset import Columns
 from dataq_platform.catalog.identity import AssetId
-from dataq_platform.config.connections import BaseConnectionConfig
 from dataq_platform.config.model import build_plugin
 from dataq_platform.connections.columns import Column
 from dataq_platform.connections.dialect import Dialect
 from dataq_platform.errors import InputError
+
+if TYPE_CHECKING:
+    from dataq_platform.config.connections import BaseConnectionConfig
 
 _PING_SECONDS = 10
 
@@ -212,7 +214,7 @@ class Connection(ABC):
         """Release whatever the first use opened."""
 
 
-def open_connection(config: BaseConnectionConfig) -> Connection:
+def open_connection(config: "BaseConnectionConfig") -> Connection:
     """Return the connection, without contacting its engine."""
     connection: Connection = build_plugin(config, config.connect, Connection)
     connection.env = config.env

@@ -182,7 +182,7 @@ def shortcuts(*, polars):
     stack.enter_context(patch.object(job, "LARGE_ROWS", 1))
     stack.enter_context(patch.object(incremental, "GROUP_ROWS", 4))
     if polars:
-        stack.enter_context(patch.multiple(with_polars, MIN_ROWS=1, PLAIN_BYTES=0))
+        stack.enter_context(patch.multiple(with_polars, MIN_ROWS=1, PLAIN_BYTES=0, LOOKUP_KEYS=range(10**6)))
     return stack
 
 

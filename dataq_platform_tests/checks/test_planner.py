@@ -12,7 +12,16 @@ from dataq_platform.core.check_file import open_files
 from dataq_platform.errors import InputError
 
 ROWS = """SELECT range % 997 AS dense, range AS run, md5((range % 997)::TEXT) AS "^text$",
-    if(range < 4, 'nan'::DOUBLE, 1) AS x, nullif(range, 7) AS gappy FROM range(1000)"""
+    if(range < 4, 'nan'::DOUBLE, 1) AS x, nullif(range, 7) AS gappy,
+    md5(gappy::TEXT) AS label FROM range(1000)"""
+
+
+def in_polars(job, measures):
+    return with_polars.one_scan(job, measures)()
+
+
+def looked_up(job, measures):
+    return {measure.key: with_polars.orphans(job, measure) for measure in measures}
 
 
 @pytest.mark.parametrize(
@@ -27,12 +36,19 @@ ROWS = """SELECT range % 997 AS dense, range AS run, md5((range % 997)::TEXT) AS
         (columnar.answer, {"kind": "references", "column": "run", "to": "dense"}, 3),
         (columnar.answer, {"kind": "not_null", "column": "gappy"}, 1),
         (columnar.answer, {"kind": "range", "column": "x", "max": 5}, 4),
-        (with_polars.mismatches, {"kind": "pattern", "column": "^text$", "regex": r"\w{31}"}, 1000),
+        (in_polars, {"kind": "pattern", "column": "^text$", "regex": r"\w{31}"}, 1000),
+        (in_polars, {"kind": "range", "column": "x", "max": 5}, 4),
+        (in_polars, {"kind": "range", "column": "gappy", "min": -1, "max": 989}, 10),
+        (in_polars, {"kind": "expression", "name": "e", "condition": "dense >= run OR x < 0"}, 3),
+        (looked_up, {"kind": "references", "column": "^text$", "to": "^text$"}, 0),
+        (looked_up, {"kind": "references", "column": "label", "to": "^text$"}, 3),
     ],
 )
 def test_each_shortcut_answers(tmp_path, monkeypatch, step, check, answer):
     monkeypatch.setattr(with_polars, "MIN_ROWS", 1)
     monkeypatch.setattr(with_polars, "HASHES_AT_ONCE", 300)
+    monkeypatch.setattr(with_polars, "PLAIN_BYTES", 0)
+    monkeypatch.setattr(with_polars, "LOOKUP_KEYS", range(2000))
     duckdb.sql(ROWS).write_parquet(path := str(tmp_path / "rows.parquet"))
     if "to" in check:
         check = check | {"to": {"path": path, "column": check["to"]}}

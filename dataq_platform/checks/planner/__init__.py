@@ -27,6 +27,6 @@ def answer(subject: Subject, measures: Iterable[Measure], seconds: float) -> Ans
 
 def _read(job: Job, measures: list[Measure]) -> Answers:
     answers: Answers = {}
-    for step in (keys.answer, columnar.answer, scan.answer) if measures and job.is_large else (scan.answer,):
+    for step in (columnar.answer, keys.answer, scan.answer) if measures and job.is_large else (scan.answer,):
         answers |= step(job, [measure for measure in measures if measure.key not in answers])
     return answers

@@ -1,7 +1,7 @@
 """The plan for a large table in DuckDB: read each column once, or not at all."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 
 from sqlglot import exp
 
@@ -19,14 +19,33 @@ def answer(job: Job, measures: Sequence[Measure]) -> Answers:
     rest = [m for m in measures if m.key not in answers and isinstance(m, (Count, Aggregate))]
     # Users' SQL may be slow or at fault, and is then not to be run twice.
     rest = [measure for measure in rest if measure.is_stable]
-    answers |= with_polars.mismatches(job, [m for m in rest if isinstance(m, Mismatches)])
-    rest = [measure for measure in rest if measure.key not in answers]
-    read_whole = frozenset[str]().union(*(m.columns for m in rest if not _may_skip_rows(job, m)))
-    shared = [m for m in rest if m.columns <= read_whole]
-    for group in [shared, *([m] for m in rest if m not in shared)]:
-        with suppress(DataQError):
-            answers |= _ask(job, group) if group else {}
+    if with_polars.applies(job):
+        answers |= _beside_polars(job, rest)
+        rest = [measure for measure in rest if measure.key not in answers]
+    shared, alone = _split(job, rest)
+    for group in [shared, *([measure] for measure in alone)]:
+        answers |= _ask(job, group)
     return answers
+
+
+def _split(job: Job, measures: Sequence[Measure]) -> tuple[list[Measure], list[Measure]]:
+    """Return the measures of columns that must be read whole, which share a scan, and the others."""
+    read_whole = frozenset[str]().union(*(m.columns for m in measures if not _may_skip_rows(job, m)))
+    shared = [measure for measure in measures if measure.columns <= read_whole]
+    return shared, [measure for measure in measures if not measure.columns <= read_whole]
+
+
+def _beside_polars(job: Job, measures: Sequence[Measure]) -> Answers:
+    """Give Polars the patterns and the shared scan. While it is imported, DuckDB answers the others."""
+    patterns = [measure for measure in measures if isinstance(measure, Mismatches)]
+    shared, alone = _split(job, [measure for measure in measures if not isinstance(measure, Mismatches)])
+    scan = with_polars.one_scan(job, [*patterns, *shared])
+    pool = ThreadPoolExecutor(1)
+    try:
+        asked = [pool.submit(_ask, job, [measure]) for measure in alone]
+        return scan() | {key: value for each in asked for key, value in each.result().items()}
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _without_reading(job: Job, measure: Measure) -> int | None:
@@ -46,6 +65,13 @@ def _may_skip_rows(job: Job, measure: Measure) -> bool:
 
 
 def _ask(job: Job, measures: Sequence[Measure]) -> Answers:
+    try:
+        return _query(job, measures) if measures else {}
+    except DataQError:
+        return {}
+
+
+def _query(job: Job, measures: Sequence[Measure]) -> Answers:
     first = measures[0]
     if len(measures) == 1 and isinstance(first, Count) and job.parquet:
         # In WHERE a test is pushed into the scan. `can_have_nan` keeps that from skipping a NaN.

@@ -73,6 +73,8 @@ def _orphans(job: Job, measure: Orphans) -> int:
 
 def _unmatched(job: Job, measure: Orphans) -> int:
     """Count the values with no match by an anti join, which hashes the other table's keys only once."""
+    if (found := with_polars.orphans(job, measure)) is not None:
+        return found
     known = select(measure.other.relation, named(measure.keys, "key"))
     ours = select(job.subject.rows, named(measure.value, "key"))
     match = exp.EQ(this=ref("key", "t"), expression=ref("key", "known"))
