@@ -3,9 +3,10 @@
 import os
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import psycopg
 import yaml
 
 from dataq_platform.defs.instance import open_instance
@@ -17,19 +18,26 @@ from dataq_platform.state.cluster import PrivateCluster
 from dataq_platform.telemetry.gauges import CAUGHT_UP
 from dataq_platform_tests.conftest import DATAQ
 from dataq_platform_tests.services import Service, seaweedfs
-from dataq_platform_tests.soak import pipeline
-from dataq_platform_tests.soak.disks import SizeLimit, Tmpfs
+from dataq_platform_tests.soak import pipeline, suspension
+from dataq_platform_tests.soak.disks import small_disk
+from dataq_platform_tests.soak.proxy import Proxy
 from dataq_platform_tests.soak.work import UPKEEP
 from dataq_platform_tests.soak.worker import Worker
 from dataq_platform_tests.support import Receiver, execute, until
 
 CHECK = "not_null_amount"
+POSTGRES, STORAGE, WEBHOOK = "Postgres", "storage", "webhook"
 
 
 class Daemon(Service):
     def __init__(self, folder):
-        super().__init__("daemon", [DATAQ, "exec", "--", "dagster-daemon", "run"], folder, None)
-        self.started_at, self.own_exits, self._turn = 0, 0, threading.RLock()
+        self.stop_flag = folder / "daemon.stop"
+        command = [DATAQ, "exec", "--", "dagster-daemon", "run"]
+        super().__init__("daemon", command, folder, None, os.environ | {suspension.FLAG: str(self.stop_flag)})
+        self.started_at, self.exits, self._turn = 0, [], threading.RLock()
+
+    def signal(self, number):
+        os.killpg(self._process.pid, number)
 
     def restart(self):
         with self._turn:
@@ -38,38 +46,50 @@ class Daemon(Service):
             self.start(wait=False)
 
     def supervise(self):
-        """Do as a service manager would: one that is started during an outage exits with an error."""
+        """Keep the last words of a daemon that exits unasked, and start it again so that the soak goes on."""
         with self._turn:
             if self._process and self._process.poll() is not None:
-                self.own_exits += 1
+                self.exits.append(self.log.read_text(errors="replace")[-1500:])
                 self.restart()
 
 
 class Deployment:
-    """`megabytes` is the size of the disk to mount. With none, nothing is mounted."""
+    """`megabytes` is the size of the lake's disk. With none, nothing is mounted."""
 
     def __init__(self, folder, stack, *, storage, megabytes):
-        self.given_up = False
+        def behind_proxy(name, target):
+            self.proxies[name] = stack.enter_context(closing(Proxy(target)))
+            return self.proxies[name].address
+
+        self.given_up, self.proxies, self.alert_seconds = False, {}, []
+        self._outages, self._calm, self._calm_since, self._turn = 0, 0, time.monotonic(), threading.Lock()
         self.folder, root = folder, folder / "disk"
-        root.mkdir()
-        self.disk = Tmpfs(root)
-        if megabytes and self.disk.mount(megabytes):
-            stack.callback(self.disk.unmount)
-        else:
-            self.disk = SizeLimit()
+        self.disk = small_disk(root, megabytes, stack)
+        self.postgres_disk = small_disk(folder / "server", megabytes and 256 + 4 * megabytes, stack)
         self.postgres = PrivateCluster(folder / "server")
         stack.callback(self.postgres.stop)
+        self.direct_url = self.postgres.start()
+        with psycopg.connect(self.direct_url, autocommit=True) as db:
+            # A short log fits the disk, and soon needs a new file when that is full.
+            for setting in ("max_wal_size = '64MB'", "min_wal_size = '32MB'", "wal_recycle = off"):
+                db.execute(f"ALTER SYSTEM SET {setting}")
+            db.execute("SELECT pg_reload_conf()")
+            address = behind_proxy(POSTGRES, f"{db.info.host}/.s.PGSQL.{db.info.port}")
+            url = (
+                f"postgresql://dataq:{db.info.password}@{address}/postgres?sslmode=disable&gssencmode=disable"
+            )
         self.receiver = stack.enter_context(Receiver())
         stack.callback(self.receiver.shutdown)
-        config, self.storage = _config(self.receiver.url), None
+        config, self.storage = _config(f"http://{behind_proxy(WEBHOOK, self.receiver.server_port)}"), None
         if storage == "s3":
             (root / "volumes").mkdir()
             self.storage, store = seaweedfs(folder / "s3", root / "volumes")
             stack.enter_context(self.storage).start()
+            store["endpoint"] = f"http://{behind_proxy(STORAGE, store['endpoint'].rpartition(':')[2])}"
             config |= {"lake": {"storage": "s3://data/lake", "connection": "s"}, "connections": {"s": store}}
         (root / "dataq.yaml").write_text(yaml.safe_dump(config))
         # With a URL, no command starts the server for itself.
-        os.environ.update(DATAQ_DATABASE_URL=self.postgres.start(), DATAQ_CONFIG=str(root / "dataq.yaml"))
+        os.environ.update(DATAQ_DATABASE_URL=url, DATAQ_CONFIG=str(root / "dataq.yaml"))
         os.environ["PYTHONPATH"] = str(Path(__file__).parents[2])
         self.daemon = Daemon(folder)
         self.writers = [Worker(table, folder) for table in pipeline.TABLES]
@@ -97,6 +117,30 @@ class Deployment:
                 return condition()
 
         return until(look, seconds)
+
+    @contextmanager
+    def outage(self):
+        """Mark a time in which no alert can be expected to arrive."""
+        self.calm_seconds(1)
+        try:
+            yield
+        finally:
+            self.calm_seconds(-1)
+
+    def calm_seconds(self, more_outages=0):
+        """Return a clock that stands still during outages."""
+        with self._turn:
+            now = time.monotonic()
+            self._calm += 0 if self._outages else now - self._calm_since
+            self._calm_since, self._outages = now, self._outages + more_outages
+            return self._calm
+
+    def postgres_pids(self):
+        """Return the server's first process and then its others, or nothing if it is down."""
+        with suppress(OSError, IndexError):
+            pid = (self.folder / "server/postgres/cluster/data/postmaster.pid").read_text().split()[0]
+            return list(map(int, [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]))
+        return []
 
     def instance(self):
         return open_instance(self.project)

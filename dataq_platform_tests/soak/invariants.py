@@ -10,6 +10,7 @@ from dataq_platform.defs.sync.events import Kind, fetch
 from dataq_platform_tests.conftest import DATAQ
 from dataq_platform_tests.soak import pipeline
 from dataq_platform_tests.soak.deployment import CHECK
+from dataq_platform_tests.soak.work import EXPORTED
 from dataq_platform_tests.support import execute, incidents
 
 
@@ -57,6 +58,16 @@ def results_are_recorded_once(deployment):
         occurrences[incident.suite] += incident.occurrences if incident.check == CHECK else 0
     if failures != occurrences:
         yield f"failures are {dict(failures)}, but occurrences {dict(occurrences)}"
+
+
+def results_are_exported_once(deployment):
+    """Up to the last that it has, the exported table has each result of Postgres's."""
+    exported = Counter(deployment.wait(lambda: _read(deployment, EXPORTED.sql()))[0]["seq"].to_list())
+    stored = Counter(
+        seq for (seq,) in execute(deployment.project, "SELECT seq FROM result WHERE seq <= %s", max(exported))
+    )
+    if exported != stored:
+        yield f"the export has {list(exported - stored)} over, and lacks {list(stored - exported)}"
 
 
 def every_run_has_ended(deployment):

@@ -8,6 +8,9 @@ import dagster as dg
 import polars as pl
 
 from dataq_platform.lake.bulk import LEAST_ROWS
+from dataq_platform_tests.soak import suspension
+
+suspension.install()  # For the daemon's code server, which imports this module.
 
 TABLES = ("replaced", "appended", "merged", "daily")
 AUDITED = "merged"

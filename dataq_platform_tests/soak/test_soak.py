@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from statistics import median
 
 import dagster as dg
 import pytest
@@ -18,16 +19,16 @@ from dataq_platform_tests.soak import invariants
 from dataq_platform_tests.soak.deployment import CHECK, Deployment
 from dataq_platform_tests.soak.faults import FAULTS, SERVERS, schedule
 from dataq_platform_tests.soak.pipeline import NUMBER, TABLES
-from dataq_platform_tests.soak.work import UPKEEP
+from dataq_platform_tests.soak.work import EXPORTED, UPKEEP
 from dataq_platform_tests.support import execute, incidents
 
 SEED = os.environ.get("SOAK_SEED") or "1"
-COUNT = int(os.environ.get("SOAK_FAULTS") or 100)
+COUNT = int(os.environ.get("SOAK_FAULTS") or 300)
 STORAGE = os.environ.get("SOAK_STORAGE") or "s3"
 MEGABYTES = 0 if os.environ.get("SOAK_MOUNT") == "no" else 8 + COUNT // 4
 _TRIES, _AHEAD = 10, 20
 
-pytestmark = [pytest.mark.soak, pytest.mark.timeout(600 + 30 * COUNT)]
+pytestmark = [pytest.mark.soak, pytest.mark.timeout(900 + 15 * COUNT)]
 
 
 def _suffer(deployment, say):
@@ -78,8 +79,10 @@ def _report(deployment, hits, misses, say):
         {b["delivery_id"] for b in bodies},
     )
     say(f"{results} results, {len(incidents(project))} incidents, {len(alerts)} alerts")
+    say(f"{len(bodies) - len(alerts)} alerts came twice")
+    waits = deployment.alert_seconds
     say(
-        f"{len(bodies) - len(alerts)} alerts came twice; the daemon exited {deployment.daemon.own_exits} times unasked"
+        f"beside a suspended process, an alert took a median {median(waits):.1f} s, and at most {max(waits):.1f} s"
     )
 
 
@@ -113,6 +116,13 @@ def soaked(tmp_path_factory, pytestconfig):
 def _lose_a_row(deployment):
     with deployment.project.lake.writer() as connection:
         connection.execute("DELETE FROM appended WHERE rowid = (SELECT max(rowid) FROM appended)")
+
+
+def _export_twice(deployment):
+    with deployment.project.lake.writer() as connection:
+        connection.execute(
+            f"INSERT INTO {EXPORTED.sql()} FROM {EXPORTED.sql()} WHERE seq = (SELECT min(seq) FROM {EXPORTED.sql()})"
+        )
 
 
 def _double_a_result(deployment):
@@ -154,6 +164,7 @@ def _leave_a_run_going(deployment):
 DAMAGE = [
     (invariants.every_run_has_ended, _leave_a_run_going, "is still"),
     (invariants.tables_are_whole, _lose_a_row, "appended is not whole"),
+    (invariants.results_are_exported_once, _export_twice, "over, and lacks []"),
     (invariants.results_are_recorded_once, _lose_a_result, "is not recorded"),
     (invariants.results_are_recorded_once, _double_a_result, "is recorded twice"),
     (invariants.no_alert_is_lost, _lose_an_alert, "did not arrive"),
@@ -169,6 +180,10 @@ def test_after_the_faults(soaked, invariant):
 
 def test_every_failure_was_an_error_that_names_its_cause(soaked):
     assert [text for worker in soaked.workers for text in worker.details("crashed")] == []
+
+
+def test_the_daemon_never_exited_unasked(soaked):
+    assert soaked.daemon.exits == []
 
 
 # Last, since the damage stays.

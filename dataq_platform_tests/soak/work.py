@@ -7,23 +7,28 @@ from contextlib import ExitStack
 
 import dagster as dg
 
+from dataq_platform.core.publish import publish
 from dataq_platform.core.verify_lake import verify_lake
 from dataq_platform.defs.instance import open_instance
 from dataq_platform.defs.location import build_definitions
 from dataq_platform.defs.sync.abandoned_runs import fail_abandoned_runs, tracked_runs
 from dataq_platform.defs.sync.failures import WriteRejected, describe_error, error_class
 from dataq_platform.errors import DataQError
+from dataq_platform.lake.names import TableName
+from dataq_platform.operations.exports import new_results
 from dataq_platform.operations.lake_upkeep import maintain_lake
 from dataq_platform.project import Project
-from dataq_platform_tests.soak import pipeline
+from dataq_platform_tests.soak import pipeline, suspension
 
 UPKEEP = "upkeep"
+EXPORTED = TableName("dataq", "check_results")
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def main(name, first, pipe, environment, log):
     """Work in rounds numbered from `first`, until the other end of the pipe says to stop."""
     os.environ.update(environment)
+    suspension.install()
     for stream in (1, 2):
         os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), stream)
     work = _Upkeep() if name == UPKEEP else _Writer(name)
@@ -76,12 +81,14 @@ class _Upkeep:
 
     def __call__(self, number, working):
         working()
+        exported = publish(self._project, EXPORTED, new_results(self._project), run_id=f"export-{number}")
         done = maintain_lake(self._project, "soak")
         if drift := verify_lake(self._project, deep=number % 3 == 0).drift:
             return "crashed", f"Drift: {drift}"
         if done.problems:
             return "failed", " ".join(done.problems)
         return "done", {
+            "results exported": exported.rows,
             "files compacted": sum(done.compacted.values()),
             "snapshots expired": len(done.expired_snapshots),
             "retired files deleted": len(done.retired_files),

@@ -6,7 +6,7 @@ import threading
 import time
 from contextlib import suppress
 
-from dataq_platform_tests.soak import work
+from dataq_platform_tests.soak import suspension, work
 
 # A fork of a process that has loaded Dagster is at work again at once, which leaves the time to the faults.
 _PROCESSES = multiprocessing.get_context("forkserver")
@@ -18,6 +18,7 @@ _STARTING = threading.Lock()
 class Worker:
     def __init__(self, name, folder):
         self.name, self.log = name, folder / f"{name}.log"
+        self.stop_flag = folder / f"{name}.stop"
         self.rounds = {}
         """By number: the last state that was reported, and its detail."""
         self.working_since = None
@@ -28,7 +29,8 @@ class Worker:
     def start(self):
         self._ending = False
         self._pipe, theirs = _PROCESSES.Pipe()
-        arguments = (self.name, len(self.rounds), theirs, dict(os.environ), self.log)
+        environment = os.environ | {suspension.FLAG: str(self.stop_flag)}
+        arguments = (self.name, len(self.rounds), theirs, environment, self.log)
         process = _PROCESSES.Process(target=work.main, args=arguments, daemon=True)
         with _STARTING:
             process.start()
@@ -49,6 +51,9 @@ class Worker:
         self._pipe.close()
         cut, self.working_since, self.process = self.working_since is not None, None, None
         return cut
+
+    def signal(self, number):
+        os.kill(self.process.pid, number)
 
     def finish(self):
         self._ending = True
