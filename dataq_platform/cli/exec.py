@@ -16,6 +16,11 @@ def exec_(command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")]
     Example: dataq exec -- dagster asset materialize --select curated/orders
     """
     project = Project()
+    if command[:2] == ["dagster-daemon", "run"]:
+        from dataq_platform.defs.daemon import run_daemon
+
+        run_daemon(project, command)
+        return
     environment = dagster_environment(project)
     if command[0].startswith("dagster"):
         from dataq_platform.defs.instance import open_instance

@@ -162,7 +162,7 @@ def attach(lake: Catalog, connection: DuckDBPyConnection, *, read_only: bool) ->
     for name in ("postgres_scanner", "ducklake"):
         load_extension(connection, name)
     # A password in the ATTACH string would show in error messages; one in a secret does not.
-    parameters = lake.database.parameters()
+    parameters = lake.database.parameters() | {"application_name": lake.database.lake_application_name}
     password = parameters.pop("password", None)
     connection.execute(
         "CREATE SECRET dataq_catalog (TYPE postgres"

@@ -16,6 +16,7 @@ from dataq_platform.config.document import MAX_BYTES, plain_documents
 from dataq_platform.errors import InputError, UnavailableError
 from dataq_platform.project import Project
 from dataq_platform.state.database import Database
+from dataq_platform.state.heartbeat import BRIEF_SILENCE
 from dataq_platform.text import read_text
 
 MODULE = "dataq_platform.definitions"
@@ -69,7 +70,7 @@ def dagster_environment(project: Project) -> dict[str, str]:
 
 def instance_lock(project: Project) -> AbstractContextManager[bool]:
     """Hold this while opening Dagster's instance: two processes that create its tables at once both fail."""
-    return project.database.lock("dagster:open")
+    return project.database.lock("dagster:open", silence=BRIEF_SILENCE)
 
 
 def workspace_file(project: Project) -> Path:

@@ -129,6 +129,11 @@ class Database:
             if db is not None:
                 self._release(db)
 
+    @property
+    def lake_application_name(self) -> str:
+        """For DuckDB's connections, which are ended with this process's own if it loses a lock for its silence."""
+        return f"{self._heartbeat.name} lake"
+
     def ping(self) -> None:
         """Raise `UnavailableError` unless Postgres answers. The first connection also runs the migrations."""
         with self.connection():

@@ -20,8 +20,10 @@ from dataq_platform.errors import DataQError
 BRIEF_SILENCE = 5.0
 """How long the holder of a lock may be silent, where losing the lock costs it no more than a new try."""
 _BEAT_SECONDS = 1.0
+# Its connections to the lake's catalog go too, or it could wake up and commit a write whose lock is gone.
 _DISCONNECT = """
-SELECT pg_terminate_backend(holder.pid) FROM ({holders}) found(pid, silence) JOIN pg_stat_activity holder USING (pid)
+SELECT pg_terminate_backend(own.pid) FROM ({holders}) found(pid, silence) JOIN pg_stat_activity holder USING (pid)
+JOIN pg_stat_activity own ON own.pid = holder.pid OR own.application_name = holder.application_name || ' lake'
 WHERE holder.application_name ~ '^dataq [0-9a-f]{{12}}$' AND holder.usename = current_user AND silence < (
     SELECT extract(epoch FROM now() - max(query_start)) FROM pg_stat_activity
     WHERE application_name = holder.application_name)"""

@@ -80,6 +80,7 @@ def _report(deployment, hits, misses, say):
     )
     say(f"{results} results, {len(incidents(project))} incidents, {len(alerts)} alerts")
     say(f"{len(bodies) - len(alerts)} alerts came twice")
+    say(f"the daemon put off its start {deployment.daemon.log.read_text().count('cannot start yet')} times")
     waits = deployment.alert_seconds
     say(
         f"beside a suspended process, an alert took a median {median(waits):.1f} s, and at most {max(waits):.1f} s"
