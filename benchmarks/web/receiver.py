@@ -1,6 +1,6 @@
-"""OpenLineage over HTTP: taking events in, and a lineage query on 50,000 jobs. Against Marquez, where it is given.
+"""OpenLineage over HTTP: taking events in, beside the last release, and a lineage query on 50,000 jobs.
 
-`MARQUEZ_URL` names an empty Marquez. For the comparison to be fair, run it on this machine, and give
+`MARQUEZ_URL` adds an empty Marquez. For that to be fair, run it on this machine, and give
 `POSTGRES_URL` (ending in `/postgres?`) for the server that it uses.
 """
 
@@ -11,6 +11,7 @@ import random
 import statistics
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -18,11 +19,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from site_under_test import new_project, served, token
+import httpx
+from site_under_test import new_project, served, served_by_release, token
 
 from dataq_platform.access.rules import Role
 
-JOBS, TIMED_JOBS, LAYERS, WIDTH, DEPTH, ROUNDS = 50_000, 500, 10, 100, 3, 31
+JOBS, TIMED_JOBS, LAYERS, WIDTH, DEPTH, ROUNDS = 50_000, 200, 10, 100, 3, 31
+RELEASE, TURNS, TARGETS = "2d18ddd", 5, {1: 2, 8: 4}
 NAMESPACE = "postgres://db:5432"
 _SPEC = {"_producer": "https://example.com/benchmark", "_schemaURL": "https://openlineage.io/spec/2-0-2"}
 _SCHEMA = {"schema": _SPEC | {"fields": [{"name": f"column_{n}", "type": "VARCHAR"} for n in range(10)]}}
@@ -88,30 +91,72 @@ def query_time(target: Target, paths: Sequence[str]) -> float:
     return statistics.median(call(target, [(path, None) for path in paths]) for _ in range(ROUNDS)) * 1000
 
 
+def typical_start() -> str:
+    """Return the table of a middle layer that has the median number of tables downstream, of those that have any."""
+    readers = defaultdict(set)
+    for event in events(range(3 * LAYERS * WIDTH, 4 * LAYERS * WIDTH), ["COMPLETE"]):
+        for source in event["inputs"]:
+            readers[source["name"]].add(event["outputs"][0]["name"])
+
+    def below(name: str, depth: int = DEPTH) -> set[str]:
+        return set(readers[name]).union(*(below(each, depth - 1) for each in readers[name] if depth > 1))
+
+    ranked = sorted(
+        (len(below(name)), name) for n in range(WIDTH) if readers[name := dataset(3, LAYERS // 2, n)]
+    )
+    return ranked[len(ranked) // 2][1]
+
+
+def fetch(target: Target, path: str) -> Any:
+    return httpx.get(target.url + path, headers=target.headers).raise_for_status().json()
+
+
+def compare_rates(targets: dict[str, Target]) -> int:
+    """Send each the same events in turns, the first of which warms up. Return how many jobs that was."""
+    rates: dict[tuple[int, str], list[float]] = defaultdict(list)
+    for part, clients in enumerate((8, *(1, 8) * TURNS)):
+        sent = list(events(range(part * TIMED_JOBS, (part + 1) * TIMED_JOBS)))
+        for name, target in targets.items():
+            rates[clients, name].append(rate(target, sent, clients))
+    for clients, wanted in TARGETS.items():
+        medians = {name: statistics.median(rates[clients, name][-TURNS:]) for name in targets}
+        own = medians.pop("DataQ")
+        beside = "; ".join(f"{name} {other:.0f}, {own / other:.1f}x" for name, other in medians.items())
+        print(f"one event a request, {clients} at a time: {own:.0f} a second; {beside} (target {wanted})")
+    return (part + 1) * TIMED_JOBS
+
+
 def compare(server: str, folder: Path) -> None:
     project, json_type = new_project(server, folder, "receiver"), {"Content-Type": "application/json"}
     peer = Target(os.environ["MARQUEZ_URL"], json_type) if "MARQUEZ_URL" in os.environ else None
     with served(project) as url:
         ours = Target(url, json_type | token(project, "producer", Role.MEMBER))
-        # The first part warms both up.
-        for part, clients in enumerate((8, 1, 8)):
-            sent = list(events(range(part * TIMED_JOBS, (part + 1) * TIMED_JOBS)))
-            own, other = rate(ours, sent, clients), peer and rate(peer, sent, clients)
-            against = f"; Marquez {other:.0f}, {own / other:.1f}x (target 5)" if other else ""
-            if part:
-                print(f"one event a request, {clients} at a time: {own:.0f} events a second{against}")
-        rest = list(events(range(3 * TIMED_JOBS, JOBS), ["COMPLETE"]))
+        with served_by_release(RELEASE, server, folder) as (old_url, old_token):
+            targets = {"DataQ": ours, RELEASE: Target(old_url, json_type | old_token)}
+            done = compare_rates(targets | ({"Marquez": peer} if peer else {}))
+        rest = list(events(range(done, JOBS), ["COMPLETE"]))
         print(f"batches of 500: {rate(ours, rest, 1, batch=500):.0f} events a second")
         if peer:
             rate(peer, rest, 8)
         with project.database.connection() as db:
             db.execute("VACUUM ANALYZE")
-        start = dataset(3, LAYERS // 2, 0)
+        start = typical_start()
         asked = urlencode({"asset": f"{NAMESPACE}#{start}", "depth": DEPTH, "edges": "true"})
-        own = query_time(ours, [f"/api/v1/lineage/{side}?{asked}" for side in ("upstream", "downstream")])
-        asked = urlencode({"nodeId": f"dataset:{NAMESPACE}:{start}", "depth": DEPTH})
-        other = peer and query_time(peer, [f"/api/v1/lineage?{asked}"])
-        against = f"; Marquez {other:.1f} ms, {other / own:.1f}x (target 10)" if other else ""
-        print(f"lineage {DEPTH} steps each way, among {JOBS:,} jobs: {own:.1f} ms{against}")
+        paths = [f"/api/v1/lineage/{side}?{asked}" for side in ("upstream", "downstream")]
+        above, below = (len(fetch(ours, path)["assets"]) for path in paths)
+        own = query_time(ours, paths)
+        print(
+            f"lineage {DEPTH} steps each way among {JOBS:,} jobs, {above} tables up and {below} down: {own:.1f} ms"
+        )
+        if peer:  # It walks both ways at once, so take the first depth that returns as many tables.
+            for depth in range(1, 2 * DEPTH + 1):
+                path = "/api/v1/lineage?" + urlencode(
+                    {"nodeId": f"dataset:{NAMESPACE}:{start}", "depth": depth}
+                )
+                if (count := sum(n["type"] == "DATASET" for n in fetch(peer, path)["graph"])) > above + below:
+                    break
+            print(
+                f"Marquez, {count} tables: {(other := query_time(peer, [path])):.1f} ms, {other / own:.1f}x"
+            )
     if not peer:
         print("Marquez was not measured: set MARQUEZ_URL. See docs/benchmarks.md.")

@@ -72,3 +72,20 @@ def served(project: Project) -> Iterator[str]:
     command = [str(Path(sys.executable).with_name("dataq")), "serve", "--port", str(port)]
     with running(command, project.root, f"{url}/healthz"):
         yield url
+
+
+@contextmanager
+def served_by_release(commit: str, server: str, folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
+    """Serve a new project with the code of an earlier commit. Yield its URL and a member's token."""
+    root = new_project(server, folder, "release").root
+    archive = subprocess.check_output(
+        ["git", "archive", commit, "dataq_platform"], cwd=Path(__file__).parents[2]
+    )
+    subprocess.run(["tar", "-x"], input=archive, cwd=root, check=True)
+    # `-c` puts the working folder first on the path.
+    dataq = [sys.executable, "-c", "from dataq_platform.cli.main import main; main()"]
+    subprocess.run([*dataq, "users", "add", "producer"], cwd=root, check=True, capture_output=True)
+    made = subprocess.check_output([*dataq, "tokens", "create", "producer"], cwd=root, text=True)
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    with running([*dataq, "serve", "--port", str(port)], root, f"{url}/healthz"):
+        yield url, {"Authorization": f"Bearer {made.split()[0]}"}

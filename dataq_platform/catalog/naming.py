@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dataq_platform.catalog.identity import AssetId
 from dataq_platform.errors import InputError
@@ -103,6 +104,7 @@ def rules_for(scheme: str) -> Scheme:
     return _SCHEMES.get(scheme, _NO_RULES)
 
 
+@lru_cache(maxsize=4096)
 def stored_form(asset: AssetId) -> AssetId:
     """Return the identity as it is stored: as it arrived, without credentials."""
     text = asset.namespace + asset.name
@@ -121,6 +123,7 @@ def stored_form(asset: AssetId) -> AssetId:
     return asset if (namespace, name) == (asset.namespace, asset.name) else AssetId(namespace, name)
 
 
+@lru_cache(maxsize=4096)
 def match_key(asset: AssetId) -> str:
     """Return a key that is equal for all spellings that these rules make the same asset."""
     scheme, namespace = _namespace(asset.namespace)

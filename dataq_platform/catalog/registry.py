@@ -7,7 +7,7 @@ from typing import Any
 from dataq_platform.catalog.asset import Description, StoredAsset, normalize_owner
 from dataq_platform.catalog.groups import regroup, roll_up
 from dataq_platform.catalog.identity import AssetId
-from dataq_platform.catalog.locks import lock_assets, lock_match_keys, lock_stored
+from dataq_platform.catalog.locks import lock_assets, lock_stored
 from dataq_platform.catalog.naming import match_key, stored_form
 from dataq_platform.state.bulk import as_json
 from dataq_platform.state.database import StateDb
@@ -62,7 +62,7 @@ def register(db: StateDb, descriptions: Iterable[Description]) -> dict[AssetId, 
     for row in found:
         del rows[AssetId(row.namespace, row.name)]
     if rows:
-        lock_match_keys(db, (row["match_key"] for row in rows.values()))
+        lock_assets(db, rows)
         written = db.execute(_UPSERT, [as_json(list(rows.values()))]).fetchall()
         db.note_locked(row.id for row in written)
         groups |= {row.id: row.group_id for row in written}

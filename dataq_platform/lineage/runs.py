@@ -10,7 +10,7 @@ from dataq_platform.catalog.locks import lock_assets
 from dataq_platform.catalog.registry import register
 from dataq_platform.results.health import refresh_health
 from dataq_platform.results.incoming import not_future
-from dataq_platform.state.bulk import delete_old_rows, shortened
+from dataq_platform.state.bulk import as_json, delete_old_rows, shortened
 from dataq_platform.state.database import Database, StateDb
 
 
@@ -35,23 +35,29 @@ def store_runs(db: StateDb, runs: Sequence[AssetRun]) -> None:
         return
     lock_assets(db, (run.asset for run in runs))
     stored = register(db, (Description(run.asset) for run in runs))
-    db.cursor().executemany(
-        """INSERT INTO asset_run AS old VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
+    rows = [
+        {
+            **{"asset_id": stored[run.asset].id, "source": run.source, "run_id": shortened(run.run_id, 1000)},
+            **{"partition": shortened(run.partition or "", 1000), "succeeded": run.succeeded},
+            **{"started_at": run.started_at, "ended_at": not_future(run.ended_at)},
+            "code_version": run.code_version and shortened(run.code_version, 1000),
+            "schema_version": run.schema_version and shortened(run.schema_version, 1000),
+        }
+        for run in runs
+    ]
+    db.execute(
+        """INSERT INTO asset_run AS old SELECT asset_id, source, run_id, partition,
+               (array_agg(succeeded ORDER BY ended_at DESC, ordinality DESC))[1], min(started_at), max(ended_at),
+               (array_agg(code_version ORDER BY code_version IS NULL, ordinality DESC))[1],
+               (array_agg(schema_version ORDER BY schema_version IS NULL, ordinality DESC))[1]
+           FROM json_populate_recordset(NULL::asset_run, %s::json) WITH ORDINALITY GROUP BY 1, 2, 3, 4
            ON CONFLICT (asset_id, source, run_id, partition) DO UPDATE SET
                succeeded = CASE WHEN excluded.ended_at >= old.ended_at THEN excluded.succeeded ELSE old.succeeded END,
                started_at = least(old.started_at, excluded.started_at),
                ended_at = greatest(old.ended_at, excluded.ended_at),
                code_version = coalesce(excluded.code_version, old.code_version),
                schema_version = coalesce(excluded.schema_version, old.schema_version)""",
-        [
-            (
-                *(stored[run.asset].id, run.source, shortened(run.run_id, 1000)),
-                *(shortened(run.partition or "", 1000), run.succeeded),
-                *(run.started_at, not_future(run.ended_at)),
-                *(text and shortened(text, 1000) for text in (run.code_version, run.schema_version)),
-            )
-            for run in runs
-        ],
+        [as_json(rows)],
     )
     refresh_health(db, {asset.group_id for asset in stored.values()})
 

@@ -109,7 +109,8 @@ def refresh_health(db: StateDb, group_ids: Collection[int]) -> None:
         return
     lock_stored(db, group_ids)
     ids, assets, standings = list(group_ids), [], []
-    worst, known = worst_verdicts(db, ids), known_checks(db, ids)
+    known = known_checks(db, ids)
+    worst = worst_verdicts(db, ids) if known else defaultdict(dict)
     for group, updated, failed, tests in db.execute(_BUILDS, [ids]).fetchall():
         checks, unrun = known[group].values(), set(tests or ()) - known[group].keys()
         assets.append(
@@ -133,6 +134,8 @@ def refresh_health(db: StateDb, group_ids: Collection[int]) -> None:
                IS DISTINCT FROM (new.health, new.last_state, new.stale_at, new.last_updated)""",
         [as_json(assets), ids],
     )
+    if not standings:
+        return
     db.execute(
         """UPDATE known_check k SET status = new.status FROM (
                SELECT a.id, own ->> 1 AS name, own ->> 2 AS status FROM json_array_elements(%s::json) own,

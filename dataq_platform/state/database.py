@@ -4,6 +4,7 @@ import atexit
 import os
 import random
 import re
+import select
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -49,6 +50,7 @@ class StateDb(psycopg.Connection[Any]):
     """In autocommit, with DataQ's schema as its search path. Rows are named tuples."""
 
     pid = 0
+    used_at = 0.0
     locked: frozenset[object] = frozenset()
     """What the open transaction has locked, so that asking again costs no statement."""
 
@@ -136,8 +138,8 @@ class Database:
 
     def ping(self) -> None:
         """Raise `UnavailableError` unless Postgres answers. The first connection also runs the migrations."""
-        with self.connection():
-            pass
+        with self.connection() as db:
+            db.execute("")
 
     @contextmanager
     def write(self, wait: float | None = None) -> Iterator[StateDb]:
@@ -153,6 +155,10 @@ class Database:
                     "SET LOCAL idle_in_transaction_session_timeout = '5min'"  # For a connection that hangs.
                 )
                 yield db
+                if _is_readable(
+                    db
+                ):  # The session has been ended. At the commit, that would leave the outcome open.
+                    db.execute("")
             except psycopg.errors.DeadlockDetected:
                 raise RolledBackError(
                     "Other work changed the same assets at that moment. Try again."
@@ -234,7 +240,9 @@ class Database:
             if db is None:
                 return self._connect()
             try:
-                db.execute("")
+                # A server that ends a session says so, which makes the socket readable.
+                if time.monotonic() - db.used_at > 1 or _is_readable(db):
+                    db.execute("")
                 return db
             except psycopg.OperationalError:
                 db.close()
@@ -259,9 +267,16 @@ class Database:
             db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
             and len(self._idle) < _IDLE_CONNECTIONS
         ):
+            db.used_at = time.monotonic()
             self._idle.append(db)
         else:
             db.close()
+
+
+def _is_readable(db: StateDb) -> bool:
+    poll = select.poll()
+    poll.register(db.fileno(), select.POLLIN)
+    return bool(poll.poll(0))
 
 
 def _wait_for(db: StateDb, key: str, seconds: float) -> bool:

@@ -5,15 +5,17 @@ Each is a row of the table `lock`, since Postgres has room for only a few thousa
 
 from collections.abc import Iterable
 
-from dataq_platform.state.bulk import storable
-from dataq_platform.state.database import StateDb
+from dataq_platform.state.bulk import as_json
+from dataq_platform.state.database import StateDb, scalar
 
-# This locks each row without changing it. All take them in one order, so two such statements never deadlock.
-_TAKE = """INSERT INTO lock SELECT DISTINCT hashtextextended(name, 0) FROM unnest(%s::text[]) name ORDER BY 1
-    ON CONFLICT (key) DO UPDATE SET key = excluded.key WHERE false"""
+_TAKE = """SELECT take_locks(ARRAY(SELECT jsonb_array_elements_text(j -> 0)),
+    ARRAY(SELECT jsonb_array_elements_text(j -> 1)), ARRAY(SELECT jsonb_array_elements_text(j -> 2)::bigint))
+    FROM CAST(%s AS jsonb) j"""
 
 
-def lock_names(db: StateDb, names: Iterable[str]) -> None:
-    if wanted := [name for name in set(names) if name not in db.locked]:
-        db.execute(_TAKE, [list(map(storable, wanted))])
-        db.note_locked(wanted)
+def lock_names(db: StateDb, names: Iterable[str], keys: Iterable[str] = (), ids: Iterable[int] = ()) -> None:
+    """Lock names, and in the same step the assets with these match keys or ids."""
+    wanted = [[each for each in set(some) if each not in db.locked] for some in (names, keys, ids)]
+    if any(wanted):
+        spellings = scalar(db, _TAKE, [as_json(wanted)])
+        db.note_locked([*wanted[0], *wanted[1], *(spellings or ())])

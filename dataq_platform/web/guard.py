@@ -137,7 +137,7 @@ async def _check_and_handle(
             ready.parsed = parse_json(body) if quick else await run_in_threadpool(parse_json, body)
     if route.path == "/healthz":
         return await handler(ready)
-    async with (ctx.services.changes if route.action else ctx.services.reads).taken():
+    async with (ctx.services.reads if route.method == "GET" else ctx.services.changes).taken():
         return await handler(ready)
 
 

@@ -281,7 +281,7 @@ def test_hostile_text_fits_and_a_sample_closes_itself(connect, kind):
 def test_slack_mentions_the_owner(connect):
     project, service = connect(Slack)
     add(project, result("warn"))
-    execute(project, "UPDATE asset SET admin_owner = 'finance'")
+    execute(project, "UPDATE asset_group SET owner = 'finance'")
     add(project, result("fail", 1))
     assert "<!subteam^S02>" not in service.objects[0].body
     assert "<!subteam^S02>" in service.objects[0].comments[0]

@@ -97,12 +97,11 @@ def _dataset(raw: Any, place: str) -> Dataset:
     )
 
 
-def _trim_depth(raw: dict[str, Any]) -> None:
-    level: list[Any] = [raw]
-    for _ in range(_DEEPEST):
-        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        if not (level := [child for child in children if isinstance(child, dict | list)]):
-            return
-    # Only facets that DataQ does not read go this deep, such as Spark's plans. That depth cannot be stored.
-    for node in level:
+def _trim_depth(node: dict[str, Any] | list[Any], room: int = _DEEPEST) -> None:
+    if (
+        not room
+    ):  # Only facets that DataQ does not read go this deep, such as Spark's plans. That cannot be stored.
         node.clear()
+    for child in node.values() if isinstance(node, dict) else node:
+        if type(child) is not str and isinstance(child, (dict, list)):
+            _trim_depth(child, room - 1)

@@ -1,6 +1,7 @@
 """Ingesting OpenLineage events: one, or a batch, in any order and any number of times."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -23,8 +24,7 @@ from dataq_platform.sources.openlineage.failures import run_results
 from dataq_platform.sources.openlineage.run import Run
 from dataq_platform.sources.openlineage.store import (
     events_of_runs,
-    jobs_as_of,
-    runs_since,
+    job_states,
     save_jobs,
     store_events,
 )
@@ -45,7 +45,7 @@ def ingest_events(db: StateDb, config: Config, events: Sequence[Event], report: 
 
     An event that cannot be stored is set aside, and never keeps the others out.
     """
-    refused = store_what_fits(db, events, lambda some: _ingest(db, config, some, report))
+    refused = store_what_fits(db, events, lambda some: ingest_all_or_none(db, config, some, report))
     problems = [
         f"The event of {event.job[:150]} at {str(event.raw['eventTime'])[:40]} was set aside: {why}"
         for event, why in refused
@@ -64,22 +64,21 @@ def commit_events(project: Project, origin: str, events: Sequence[Event]) -> Loa
     return project.database.commit(store)
 
 
-def _ingest(db: StateDb, config: Config, events: Sequence[Event], report: LoadReport) -> None:
+def ingest_all_or_none(db: StateDb, config: Config, events: Sequence[Event], report: LoadReport) -> None:
     origin = report.origin
+    # Every statement here looks rows up by index, and planning it anew would cost more than running it.
+    db.execute("SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off")
     outputs = (dataset.asset for event in events for dataset in event.outputs)
     lock_assets(db, outputs, also={scope_lock(origin, event.job) for event in events})
-    new = sorted(store_events(db, origin, events), key=lambda event: event.at)
-    runs = _runs(db, origin, {(event.job, event.run_id): None for event in new if event.run_id})
-    runs += [Run([event]) for event in new if not event.run_id]
-    as_of = jobs_as_of(db, origin, {run.job for run in runs})
-    replaced = {
-        run.job: run.at
-        for run in sorted(runs, key=_order)
-        if run.replaces and run.at >= as_of.get(run.job, run.at)
-    }
+    new, earlier = store_events(db, origin, events)
+    new.sort(key=lambda event: event.at)
+    runs = sorted(_runs([*earlier, *new]), key=_order)
+    completed = {run.job: run.at for run in runs if run.replaces}
+    as_of, since = job_states(db, origin, {run.job: completed.get(run.job) for run in runs})
+    replaced = {job: at for job, at in completed.items() if at >= as_of.get(job, at)}
     # A completed run replaces its job's edges, but not those of a later run that is under way.
-    later = _runs(db, origin, runs_since(db, origin, replaced) - {(run.job, run.run_id) for run in runs})
-    runs.sort(key=_order)
+    others = since - {(run.job, run.run_id) for run in runs}
+    later = _runs(events_of_runs(db, origin, others)) if others else []
     edge_reports = []
     for run in sorted(runs + [run for run in later if not run.replaces], key=_order):
         edge_reports.append(edge_report := run.edge_report(origin, as_of.get(run.job)))
@@ -96,11 +95,11 @@ def _ingest(db: StateDb, config: Config, events: Sequence[Event], report: LoadRe
     report.read.update({"events": len(events), "new events": len(new)})
 
 
-def _runs(db: StateDb, origin: str, keys: Collection[tuple[str, str]]) -> list[Run]:
-    by_run: dict[tuple[str, str], list[Event]] = {key: [] for key in keys}
-    for event in events_of_runs(db, origin, by_run) if keys else ():
-        by_run[event.job, event.run_id or ""].append(event)
-    return [Run(group) for group in by_run.values() if group]
+def _runs(events: Sequence[Event]) -> list[Run]:
+    by_run: dict[tuple[str, str | int], list[Event]] = defaultdict(list)
+    for position, event in enumerate(events):
+        by_run[event.job, event.run_id or position].append(event)
+    return [Run(group) for group in by_run.values()]
 
 
 def _order(run: Run) -> tuple[datetime, bool]:

@@ -1,7 +1,7 @@
 """Storing the events that clients post. Posts that arrive at the same time share one transaction."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from dataq_platform.errors import ForbiddenError
 from dataq_platform.project import Project
 from dataq_platform.sources.openlineage.assertions import assertion_results
 from dataq_platform.sources.openlineage.event import Event
-from dataq_platform.sources.openlineage.ingest import DEFAULT_ORIGIN, ingest_events
+from dataq_platform.sources.openlineage.ingest import DEFAULT_ORIGIN, ingest_all_or_none, ingest_events
 from dataq_platform.sources.report import LoadReport
 from dataq_platform.state.database import StateDb
 
@@ -40,7 +40,7 @@ class Receiver:
         """Return once the events are committed, with the report of the transaction that took them."""
         post = _Post(user, events, Future())
         shared = self._share(post) if len(events) <= _MOST_SHARED else None
-        return shared or self._project.database.commit(lambda db: self._store(db, [post]))
+        return shared or self._project.database.commit(lambda db: self._store(db, [post], ingest_events))
 
     def _share(self, post: _Post) -> LoadReport | None:
         with self._turn:
@@ -52,7 +52,9 @@ class Receiver:
         report = None
         # If this fails, each tries alone: one client's fault must not fail the others.
         with suppress(Exception):
-            report = self._project.database.commit(lambda db: self._store(db, posts), _SHARED_WAIT)
+            report = self._project.database.commit(
+                lambda db: self._store(db, posts, ingest_all_or_none), _SHARED_WAIT
+            )
         with self._turn:
             for each in posts:
                 each.stored.set_result(report)
@@ -60,7 +62,7 @@ class Receiver:
             self._turn.notify_all()
         return report
 
-    def _store(self, db: StateDb, posts: Sequence[_Post]) -> LoadReport:
+    def _store(self, db: StateDb, posts: Sequence[_Post], ingest: Callable[..., None]) -> LoadReport:
         for post in (post for post in posts if not allows(post.user, Need.ADMIN)):
             results = [r for event in post.events for r in assertion_results(db, DEFAULT_ORIGIN, event)]
             lock_assets(db, (result.asset for result in results))
@@ -73,5 +75,5 @@ class Receiver:
                     f'the suite "{DEFAULT_ORIGIN}", or for dbt tests on the dbt source\'s suite.'
                 ) from None
         report = LoadReport(DEFAULT_ORIGIN)
-        ingest_events(db, self._project.config, [event for post in posts for event in post.events], report)
+        ingest(db, self._project.config, [event for post in posts for event in post.events], report)
         return report

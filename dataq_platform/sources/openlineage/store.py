@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -18,64 +18,84 @@ _NAMED_SECRET = re.compile(r'(?i)([?&;](?:password|pwd|secret|token|sig|accountk
 _READ_FACETS = ("schema", "symlinks", "columnLineage", "lineage", "ownership", "documentation", "tags")
 
 
-def store_events(db: StateDb, origin: str, events: Sequence[Event]) -> list[Event]:
-    """Store events, without any credentials in their URLs. Return those that were new."""
+_OF_RUN = """SELECT DISTINCT ON (type, coalesce(shape, digest)) at, event
+    FROM (SELECT * FROM lineage_event WHERE run_id = run.run_id OFFSET 0) same_run
+    WHERE job = run.job AND origin = %(origin)s ORDER BY type, coalesce(shape, digest), at DESC"""
+"""Of a run's events with the same lineage, this gives only the newest."""
+
+
+class Stored(NamedTuple):
+    new: list[Event]
+    """As they are stored."""
+    earlier: list[Event]
+    """What was stored before of the same runs."""
+
+
+def store_events(db: StateDb, origin: str, events: Sequence[Event]) -> Stored:
+    """Store events, without any credentials in their URLs."""
     by_digest, rows = {}, []
     for event in events:
         redacted = orjson.loads(_NAMED_SECRET.sub(r"\1***", _URL_CREDENTIALS.sub("://", as_json(event.raw))))
         if (digest := _digest(redacted)) not in by_digest:
-            by_digest[digest] = event
+            by_digest[digest] = event if redacted == event.raw else _as_read(redacted, event.at)
             facts = {"job": event.job, "run_id": event.run_id, "type": event.type, "at": event.at}
             rows.append(facts | {"digest": digest, "shape": _shape(event), "event": redacted})
-    added = db.execute(
-        """INSERT INTO lineage_event (origin, digest, job, run_id, type, at, event, shape)
-           SELECT %s, digest, job, run_id, type, at, event, shape
-           FROM jsonb_populate_recordset(NULL::lineage_event, %s::jsonb) ON CONFLICT DO NOTHING RETURNING digest""",
-        [origin, as_json(rows)],
-    )
-    return [by_digest[row.digest] for row in added]
+    found = db.execute(
+        f"""WITH added AS (
+                INSERT INTO lineage_event (origin, digest, job, run_id, type, at, event, shape)
+                SELECT %(origin)s, digest, job, run_id, type, at, event, shape
+                FROM jsonb_populate_recordset(NULL::lineage_event, %(rows)s::jsonb)
+                ON CONFLICT DO NOTHING RETURNING digest, job, run_id)
+            SELECT digest, NULL AS at, NULL AS event FROM added UNION ALL
+            SELECT NULL, at, event::text FROM (SELECT DISTINCT job, run_id FROM added) run, LATERAL ({_OF_RUN}) e""",
+        {"origin": origin, "rows": as_json(rows)},
+    ).fetchall()
+    earlier = [_as_read(orjson.loads(row.event), row.at) for row in found if row.event]
+    return Stored([by_digest[row.digest] for row in found if row.digest], earlier)
 
 
 def events_of_runs(db: StateDb, origin: str, runs: Collection[tuple[str, str]]) -> list[Event]:
-    """Return the events of these (job, run id), keeping only the newest of those with the same lineage."""
+    """Return the events of these (job, run id)."""
     rows = db.execute(
-        """SELECT e.at, e.event FROM jsonb_array_elements(%s::jsonb) run, LATERAL (
-               SELECT DISTINCT ON (type, coalesce(shape, digest)) at, event
-               FROM (SELECT * FROM lineage_event WHERE run_id = run ->> 1 OFFSET 0) same_run
-               WHERE job = run ->> 0 AND origin = %s
-               ORDER BY type, coalesce(shape, digest), at DESC) e""",
-        [as_json(list(runs)), origin],
+        f"SELECT e.* FROM unnest(%(jobs)s::text[], %(runs)s::text[]) run(job, run_id), LATERAL ({_OF_RUN}) e",
+        {"origin": origin, "jobs": [job for job, _ in runs], "runs": [run for _, run in runs]},
     )
-    return [replace(read_event(row.event), at=row.at) for row in rows]
+    return [_as_read(row.event, row.at) for row in rows]
 
 
-def runs_since(db: StateDb, origin: str, since: Mapping[str, datetime]) -> set[tuple[str, str]]:
-    """Return the (job, run id) of each run that has an event at or after its job's time."""
-    if not since:
-        return set()
+def _as_read(stored: dict[str, Any], at: datetime) -> Event:
+    return replace(read_event(stored), at=at)
+
+
+def job_states(
+    db: StateDb, origin: str, completed: Mapping[str, datetime | None]
+) -> tuple[dict[str, datetime], set[tuple[str, str]]]:
+    """Return when each job's edges were last replaced.
+
+    Where its time in `completed` is no earlier, also return each (job, run id) that has an event from then on.
+    """
     rows = db.execute(
-        """SELECT e.job, e.run_id FROM unnest(%s::text[], %s::timestamptz[]) s(job, at), LATERAL (
-               SELECT * FROM lineage_event WHERE md5(job) = md5(s.job) AND at >= s.at OFFSET 0) e
-           WHERE origin = %s AND run_id IS NOT NULL""",
-        [list(since), list(since.values()), origin],
-    )
-    return {(row.job, row.run_id) for row in rows}
-
-
-def jobs_as_of(db: StateDb, origin: str, jobs: Collection[str]) -> dict[str, datetime]:
-    rows = db.execute(
-        "SELECT job, as_of FROM lineage_job WHERE origin = %s AND job = ANY(%s)", [origin, list(jobs)]
-    )
-    return {row.job: row.as_of for row in rows}
+        """SELECT s.job, as_of, ARRAY(
+               SELECT DISTINCT run_id FROM (
+                   SELECT * FROM lineage_event WHERE md5(job) = md5(s.job) AND at >= s.at OFFSET 0) e
+               WHERE origin = %(origin)s AND run_id IS NOT NULL AND s.at >= coalesce(as_of, s.at)) AS runs
+           FROM (SELECT key AS job, value::timestamptz AS at FROM json_each_text(%(jobs)s::json)) s
+           LEFT JOIN LATERAL (
+               SELECT as_of FROM lineage_job WHERE (origin, job) = (%(origin)s, s.job) LIMIT 1) j ON true""",
+        {"origin": origin, "jobs": as_json(completed)},
+    ).fetchall()
+    return {row.job: row.as_of for row in rows if row.as_of}, {
+        (row.job, run) for row in rows for run in row.runs
+    }
 
 
 def save_jobs(db: StateDb, origin: str, as_of: Mapping[str, datetime]) -> None:
     if not as_of:
         return
     db.execute(
-        """INSERT INTO lineage_job SELECT %s, * FROM unnest(%s::text[], %s::timestamptz[])
+        """INSERT INTO lineage_job SELECT %s, key, value::timestamptz FROM json_each_text(%s::json)
            ON CONFLICT (origin, job) DO UPDATE SET as_of = excluded.as_of""",
-        [origin, list(as_of), list(as_of.values())],
+        [origin, as_json(as_of)],
     )
 
 

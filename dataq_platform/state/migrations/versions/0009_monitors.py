@@ -101,6 +101,25 @@ CREATE INDEX ON known_check (suite, last_at);
 -- A row for each thing that a transaction has ever locked. The rows hold nothing, and may be lost.
 CREATE UNLOGGED TABLE lock (key bigint PRIMARY KEY);
 
+-- Locks names, and the assets that have these match keys or ids. Returns the ids of all those assets' spellings.
+-- Rows are locked without being changed, and in one order, so that two such calls seldom deadlock.
+CREATE FUNCTION take_locks(names text[], keys text[], ids bigint[]) RETURNS bigint[] LANGUAGE plpgsql
+SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE taken text[]; wanted text[]; spellings bigint[];
+BEGIN
+    LOOP  -- Assets may be joined while this waits, and then have more keys.
+        SELECT array_agg(member.id), array_agg(member.match_key ORDER BY member.id) INTO spellings, wanted FROM (
+            SELECT group_id FROM unnest(keys) key, LATERAL (SELECT group_id FROM asset WHERE match_key = key OFFSET 0) a
+            UNION SELECT (SELECT group_id FROM asset WHERE id = given) FROM unnest(ids) given
+        ) own, LATERAL (SELECT id, match_key FROM asset WHERE group_id = own.group_id OFFSET 0) member;
+        wanted := names || keys || wanted;
+        IF wanted = taken THEN RETURN spellings; END IF;
+        INSERT INTO lock SELECT DISTINCT hashtextextended(name, 0) FROM unnest(wanted) name ORDER BY 1
+        ON CONFLICT (key) DO UPDATE SET key = excluded.key WHERE false;
+        taken := wanted;
+    END LOOP;
+END $$;
+
 CREATE SEQUENCE incident_id OWNED BY incident.id;
 SELECT setval('incident_id', max(id)) FROM incident;
 
