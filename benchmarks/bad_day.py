@@ -85,8 +85,8 @@ class Deployment:
         self.arrived: dict[str, tuple[float, dict[str, Any]]] = {}
 
     def post(self, results: list[Result]) -> None:
-        fields = ("id", "at", "asset", "check", "status", "columns", "run_id")
-        body = [{name: each[name] for name in fields} for each in map(Result.to_json, results)]
+        fields = ("id", "at", "asset", "check", "status", "run_id")
+        body = [{name: r.to_json()[name] for name in fields} | {"columns": r.columns} for r in results]
         self.client.post("/api/v1/results", json=body).raise_for_status()
 
     def alert_of(self, name: str) -> tuple[float, dict[str, Any]]:

@@ -138,9 +138,11 @@ def refresh_health(db: StateDb, group_ids: Collection[int]) -> None:
         return
     db.execute(
         """UPDATE known_check k SET status = new.status FROM (
-               SELECT a.id, own ->> 1 AS name, own ->> 2 AS status FROM json_array_elements(%s::json) own,
-                   LATERAL (SELECT id FROM asset WHERE group_id = (own ->> 0)::bigint OFFSET 0) a) new
-           WHERE (k.asset_id, k.name) = (new.id, new.name) AND k.status <> new.status""",
+               SELECT old.asset_id, old.name, own ->> 2 AS status FROM json_array_elements(%s::json) own,
+                   LATERAL (SELECT id FROM asset WHERE group_id = (own ->> 0)::bigint OFFSET 0) a,
+                   LATERAL (SELECT * FROM known_check WHERE asset_id = a.id AND name = own ->> 1 LIMIT 1) old
+               WHERE old.status <> own ->> 2 OFFSET 0) new
+           WHERE (k.asset_id, k.name) = (new.asset_id, new.name)""",
         [as_json(standings)],
     )
 
