@@ -16,6 +16,8 @@ from dataq_platform.telemetry.gauges import INCIDENT_TICK
 from dataq_platform.times import now
 
 _POLL_SECONDS = 1
+_REST_SECONDS = 0.1
+"""Between two polls, however many requests wake the worker."""
 _CARD_SECONDS = 3
 _SENSOR_STOPPED_SECONDS = 15
 _ACTIVE_SECONDS = 300
@@ -63,6 +65,7 @@ class AlertWorker:
                 if str(error) != last_problem:
                     _log.warning("Alerts wait: %s", error, exc_info=not isinstance(error, UnavailableError))
                 last_problem = str(error)
+            time.sleep(_REST_SECONDS)
             self._woken.wait(_POLL_SECONDS)
 
     def _poll(self) -> None:

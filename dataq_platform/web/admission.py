@@ -16,16 +16,22 @@ _QUEUE_SECONDS = 2
 
 class Places:
     def __init__(self) -> None:
-        self._free = anyio.Semaphore(AT_ONCE, fast_acquire=True)
+        self._free = anyio.Semaphore(AT_ONCE)
 
     @asynccontextmanager
     async def taken(self) -> AsyncIterator[None]:
+        try:
+            self._free.acquire_nowait()
+        except anyio.WouldBlock:
+            await self._queue()
+        try:
+            yield
+        finally:
+            self._free.release()
+
+    async def _queue(self) -> None:
         try:
             with anyio.fail_after(_QUEUE_SECONDS):
                 await self._free.acquire()
         except TimeoutError:
             raise BusyError("The server has more requests than it can take. Try again.") from None
-        try:
-            yield
-        finally:
-            self._free.release()
