@@ -137,7 +137,8 @@ async def _check_and_handle(
             ready.parsed = parse_json(body) if quick else await run_in_threadpool(parse_json, body)
     if route.path == "/healthz":
         return await handler(ready)
-    async with (ctx.services.reads if route.method == "GET" else ctx.services.changes).taken():
+    is_read = route.method == "GET" or route.path.endswith("/mcp")  # Assistants read by POST.
+    async with (ctx.services.reads if is_read else ctx.services.changes).taken():
         return await handler(ready)
 
 

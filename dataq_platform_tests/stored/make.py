@@ -1,7 +1,8 @@
 """Store a small project as this release leaves it, for later releases to open.
 
 Run `.venv/bin/python -m dataq_platform_tests.stored.make` before a release that adds a migration. It writes the
-folder named after the newest migration. Never remake the folder of a released one.
+folder named after the newest migration. Never remake the folder of a released one. `0008-learned` was written by the
+same release as `0008`, with the table of `write_stock` added.
 """
 
 import json
@@ -74,6 +75,12 @@ def observe(project):
     return json.loads(json.dumps(found))
 
 
+def write_stock(project, number, rows=200, price="5 + i % 7", shelf="'s' || i % 5"):
+    """Replace a table that has no time column, so that its monitors know only what they learned from earlier writes."""
+    query = f"SELECT i AS id, ({price})::DOUBLE AS price, {shelf} AS shelf FROM range({rows + number % 3}) t(i)"
+    publish(project, TableName("curated", "stock"), query, run_id=f"stock-{number}")
+
+
 def fill(project):
     orders, totals, events = (TableName("curated", name) for name in ("orders", "totals", "events"))
     (project.root / "inbox/orders").mkdir(parents=True)
@@ -92,6 +99,8 @@ def fill(project):
     publish(project, totals, "SELECT 6 AS total", run_id="run-3")
     with suppress(RejectedError):
         publish(project, totals, "SELECT -1 AS total", run_id="run-4")
+    for number in range(12):
+        write_stock(project, number)
     link(project, ("raw.orders", "curated.orders"), ("curated.orders", "curated.totals", "amount", "total"))
     add(project, result("fail", 0), result("pass", 1))
     act.acknowledge(project, 1, "ana")

@@ -16,7 +16,7 @@ from dataq_platform.project import Project
 from dataq_platform.sources.landing.ingest import land
 from dataq_platform.state.dump import SCHEMAS
 from dataq_platform_tests.operate.lakes import rows
-from dataq_platform_tests.stored.make import observe
+from dataq_platform_tests.stored.make import observe, write_stock
 from dataq_platform_tests.support import add, incidents
 
 STORED = sorted(Path(__file__).parent.glob("[0-9]*/"))
@@ -46,4 +46,12 @@ def test_it_opens_as_it_was_and_work_goes_on(stored, database_url, tmp_path, mon
     add(project, *run_suite(project, project.config.suites[0], run_id="later"))
     assert {each.id: each.occurrences for each in incidents(project)}[1] == 2
     assert maintain_lake(project, "ana").problems == [] and verify_lake(project, deep=True).drift == []
+
+    if "curated.stock" in expected["tables"]:
+        known = len(incidents(project))
+        write_stock(project, 12)
+        assert incidents(project)[known:] == []
+        write_stock(project, 13, rows=40, price="500 + i % 7", shelf="nullif('s' || i % 5, 's1')")
+        found = {each.check for each in incidents(project)[known:]}
+        assert found >= {"dataq:volume", "dataq:range:price", "dataq:nulls:shelf"}
     project.database.close()
