@@ -22,13 +22,15 @@ BRIEF_SILENCE = 5.0
 _BEAT_SECONDS = 1.0
 # Its connections to the lake's catalog go too, or it could wake up and commit a write whose lock is gone.
 _DISCONNECT = """
-SELECT pg_terminate_backend(own.pid) FROM ({holders}) found(pid, silence) JOIN pg_stat_activity holder USING (pid)
-JOIN pg_stat_activity own ON own.pid = holder.pid OR own.application_name = holder.application_name || ' lake'
-WHERE holder.application_name ~ '^dataq [0-9a-f]{{12}}$' AND holder.usename = current_user AND silence < (
-    SELECT extract(epoch FROM now() - max(query_start)) FROM pg_stat_activity
-    WHERE application_name = holder.application_name)"""
-_BLOCKERS = """SELECT unnest(pg_blocking_pids(pid)), silence FROM unnest(%s::int[], %s::float8[]) mine(pid, silence)
-    JOIN pg_stat_activity USING (pid) WHERE wait_event_type = 'Lock'"""
+SELECT pg_terminate_backend(own.pid) FROM ({holders}) found(pid, silence) JOIN pg_stat_activity holder USING (pid),
+    substring(holder.application_name FROM '^dataq [0-9a-f]{{12}}') process, pg_stat_activity own
+WHERE (own.pid = holder.pid OR own.application_name = process || ' lake') AND holder.usename = current_user
+    AND silence < (SELECT extract(epoch FROM now() - max(query_start)) FROM pg_stat_activity
+                   WHERE starts_with(application_name, process))"""
+# A commit to the lake waits for any other that is under way, so those connections count too.
+_BLOCKERS = f"""SELECT unnest(pg_blocking_pids(pid)), coalesce(silence, {BRIEF_SILENCE})
+    FROM pg_stat_activity LEFT JOIN unnest(%s::int[], %s::float8[]) mine(pid, silence) USING (pid)
+    WHERE wait_event_type = 'Lock' AND starts_with(application_name, current_setting('application_name'))"""
 _HOLDER_OF = """SELECT pid, %s::float8 FROM pg_locks JOIN pg_database d ON d.oid = database
     WHERE locktype = 'advisory' AND granted AND datname = current_database()
         AND (classid::bigint << 32 | objid::bigint) = hashtextextended(%s, 0)"""

@@ -6,8 +6,10 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
 
+import psycopg
 import pytest
 
 from dataq_platform.catalog.groups import components
@@ -23,6 +25,7 @@ from dataq_platform.response.deliver import alert
 from dataq_platform.results.health import refresh_health
 from dataq_platform.sources.openlineage.event import read_event
 from dataq_platform.sources.openlineage.ingest import commit_events
+from dataq_platform.state import heartbeat
 from dataq_platform.state.database import BusyError
 from dataq_platform.web.admission import AT_ONCE
 from dataq_platform_tests.sites import event, posted, served
@@ -178,6 +181,26 @@ def test_a_suspended_process_loses_its_locks_and_a_slow_one_keeps_them(project, 
             again = [process.communicate("")[0] for process in (slow, suspended)]
     assert (again, slow.returncode, suspended.returncode) == (["", "locked\n"], 0, 0)
     assert sorted(i.asset.name for i in incidents(project) if i.check == "theirs") == ["hook", "slow"]
+
+
+def test_a_commit_to_the_lake_ends_a_silent_one_but_no_other_program(project, database_url, monkeypatch):
+    monkeypatch.setattr(
+        heartbeat, "_BLOCKERS", heartbeat._BLOCKERS.replace(str(heartbeat.BRIEF_SILENCE), "0.1")
+    )
+    monkeypatch.setattr(heartbeat, "_BEAT_SECONDS", 0.1)
+    connect = partial(psycopg.connect, database_url)
+    own = project.database.lake_application_name
+    with project.database.lock("lake:t"), closing(connect(application_name=own, autocommit=True)) as db:
+        for key, (name, outcome) in enumerate(
+            [
+                ("dataq 0123456789ab lake", nullcontext()),
+                ("dbt", pytest.raises(psycopg.errors.LockNotAvailable)),
+            ]
+        ):
+            db.execute(f"SET lock_timeout = '{2 if key else 30}s'")
+            with closing(connect(application_name=name)) as silent, outcome:
+                for each in (silent, db):
+                    each.execute("INSERT INTO dataq.lock VALUES (%s)", [key])
 
 
 def test_reads_go_on_while_changes_wait_and_overload_is_refused(project):

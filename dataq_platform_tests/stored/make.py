@@ -77,7 +77,9 @@ def observe(project):
 
 def write_stock(project, number, rows=200, price="5 + i % 7", shelf="'s' || i % 5"):
     """Replace a table that has no time column, so that its monitors know only what they learned from earlier writes."""
-    query = f"SELECT i AS id, ({price})::DOUBLE AS price, {shelf} AS shelf FROM range({rows + number % 3}) t(i)"
+    query = (
+        f"SELECT i AS id, ({price})::DOUBLE AS price, {shelf} AS shelf FROM range({rows + number % 3}) t(i)"
+    )
     publish(project, TableName("curated", "stock"), query, run_id=f"stock-{number}")
 
 
