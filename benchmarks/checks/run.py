@@ -124,9 +124,9 @@ def append(runs):
 
 
 CASES = {
-    "10m": against(["soda"], "Ten million rows", 10**7, False, "2x to 3x, with at most 0.5"),
-    "strings": against(["soda", "pointblank", "dataframely"], "Random string keys", 10**7, True, "above 1x"),
-    "100k": against(["soda"], "Start-up", 10**5, False, "above 1x"),
+    "10m": against(["soda"], "Ten million rows", 10**7, False, "3x, with at most 0.5"),
+    "strings": against(["soda", "pointblank", "dataframely"], "Random string keys", 10**7, True, "2x Soda"),
+    "100k": against(["soda"], "Start-up", 10**5, False, "2x"),
     "100m": scale,
     "append": append,
 }

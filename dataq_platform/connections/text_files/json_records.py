@@ -25,6 +25,7 @@ _SHAPES = """
             WHEN list_has_any(types, ['OBJECT', 'ARRAY']) THEN json_structure(json) END
     FROM (SELECT json, json_keys(json) AS keys, json_type(json, '$.*') AS types FROM {records})"""
 _NUMBERS = ("BIGINT", "UBIGINT", "HUGEINT", "DOUBLE")
+_LONG_BYTES = 2**20
 _FIRST_LINES = 2000
 _FLAT = {type(None): "NULL", bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE", str: "VARCHAR"}
 _TEMPLATE_KEY = "dataq_template_record"
@@ -74,7 +75,7 @@ def read_like_first_lines(file: TextFile) -> RawTable | None:
     """
     with file.path.open("rb") as stream:
         *lines, _ = stream.read(HEAD_BYTES).split(b"\n", _FIRST_LINES)
-    if file.path.stat().st_size < HEAD_BYTES or len(lines) < 2:
+    if file.path.stat().st_size < _LONG_BYTES or len(lines) < 2:
         return None
     try:
         records = [json.loads(line) for line in lines]
