@@ -77,6 +77,7 @@ def with_duckdb(path):
 
 def json_lines(folder):
     make(folder, ORDERS)
+    duckdb.execute("SET enable_progress_bar = false")
     nested = "* EXCLUDE (email, country), {'email': email, 'country': country} AS buyer"
     print("JSON Lines into a typed table, beside DuckDB's read_json. Goal: at most 1.5x")
     for name, columns in (("flat", "*"), ("nested", nested)):

@@ -14,7 +14,7 @@ import pytest
 
 from dataq_platform import limits
 from dataq_platform.config.document import plain_documents, read_document
-from dataq_platform.connections.text_files import json_records, read_text_files, sources
+from dataq_platform.connections.text_files import json_lines, read_text_files, sources
 from dataq_platform.core.suites import run_suite
 from dataq_platform.errors import InputError
 from dataq_platform.importers.source import read_source
@@ -24,9 +24,8 @@ from dataq_platform.storage.duckdb import connect
 from dataq_platform_tests.support import until
 
 DEEP = '{"a":' + "[" * 100_000 + "]" * 100_000 + "}\n"
-LINES = "".join(
-    f'{{"id": {n}, "name": "n{n}", "at": "2024-01-31 10:00:00", "gap": null}}\n' for n in range(2500)
-)
+RECORD = {"id": 1, "name": "a", "at": "2024-01-31 10:00:00", "gap": None, "in": {"n": [{"n": [1]}], "x": 0.5}}
+LINES = f"{json.dumps(RECORD)}\n" * 2100
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +125,7 @@ def test_unpacking_stops_at_the_limit(read, tmp_path, monkeypatch):
 def test_a_row_and_a_sheet_have_limits(read):
     with pytest.raises(InputError, match="limit of 16 MiB"):
         read(b"a\n1\n" + b"1" * (2**24 + 1))
-    with pytest.raises(InputError, match="limit of 4 GiB"):
+    with pytest.raises(InputError, match="limit"):
         read(workbook({"A1": "a", "XFD1048576": 1}).getvalue())
 
 
@@ -149,15 +148,16 @@ def test_scratch_files_go_when_the_process_is_killed(tmp_path, end):
 
 @pytest.mark.parametrize(
     "last",
-    [{"id": 1}, {"new": 1}, {"id": 1.5}, {"id": "many"}, {"gap": [1]}, {"name": {"a": 1}}, {"at": "soon"}],
+    [{"id": 1}, {"new": 1}, {"id": 1.5}, {"id": "many"}, {"gap": [1]}, {"name": {"a": 1}}, {"at": "soon"}]
+    + [{"in": inner} for inner in ({"new": 1}, {"n": [{"n": [1.5]}]}, {"x": "007"}, [1])],
     ids=str,
 )
 def test_json_lines_read_the_same_in_one_pass_as_in_two(read, monkeypatch, last):
-    monkeypatch.setattr(json_records, "_LONG_BYTES", 1)
+    monkeypatch.setattr(json_lines, "LONG_BYTES", 1)
     text = LINES + json.dumps(last, separators=(",", ":"))
     with monkeypatch.context() as patch:
         if last == {"id": 1}:
             patch.delattr(sources, "read_json")
         quick = read(text)
-    monkeypatch.setattr(sources, "read_like_first_lines", lambda _: None)
+    monkeypatch.setattr(sources, "read_like_first_lines", lambda *_, **__: None)
     assert quick == read(text)

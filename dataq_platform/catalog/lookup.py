@@ -26,6 +26,8 @@ def find(db: StateDb, text: str, *, whole: bool = False) -> StoredAsset:
     Whatever changes state passes `whole`. A suffix must then begin at a dot or a slash, so that `sales` is never
     taken for `product_sales`.
     """
+    if "\0" in text:
+        raise InputError("No asset has a NUL character in its name.")
     namespace, hash_sign, name = text.partition("#")
     if hash_sign and namespace and name and (stored := find_identity(db, AssetId(namespace, name))):
         return stored

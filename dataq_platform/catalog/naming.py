@@ -55,7 +55,7 @@ def _redshift_cluster(host: str) -> str:
 
 def _duckdb_table(name: str) -> str:
     """dagster-duckdb starts a table's name with the database's path. DuckDB and dbt use the file's stem."""
-    return re.sub(r"\A(?:.*/)?([^./]+)[^/]*\.([^./]+\.[^./]+)\Z", r"\1.\2", name)
+    return re.sub(r"\A(?:.*/)?([^./]++)[^/]*\.([^./]+\.[^./]+)\Z", r"\1.\2", name)
 
 
 _SCHEMES = {

@@ -339,7 +339,7 @@ class Schema(BaseCheck):
         typed: dict[Any, Any] = {}
         for item in columns:
             if isinstance(item, dict):
-                named = "name" in item and item.keys() == {"name", "type"}
+                named = isinstance(item.get("name"), str) and item.keys() == {"name", "type"}
                 typed |= {item["name"]: item["type"]} if named else item
             elif isinstance(item, str):
                 typed[item] = None

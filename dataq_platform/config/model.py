@@ -58,10 +58,17 @@ def _keys(model: type[Model]) -> list[str]:
     return [field.alias or name for name, field in model.model_fields.items()]
 
 
+def from_root(path: str, root: Path) -> Path:
+    try:
+        return Path(root, Path(path).expanduser())
+    except RuntimeError:
+        raise ValueError(f'"{Path(path).parts[0]}" names no user\'s home folder') from None
+
+
 def _from_root(location: str, info: ValidationInfo) -> str:
     if "://" in location or not info.context:
         return location
-    return str(Path(info.context["root"], Path(location).expanduser()))
+    return str(from_root(location, info.context["root"]))
 
 
 Location = Annotated[str, AfterValidator(_from_root)]

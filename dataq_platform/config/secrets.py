@@ -37,7 +37,7 @@ def redact(text: str) -> str:
     """Return the text without known secrets or anything spelled like a credential."""
     is_encoded = "%" in text or "+" in text or "\\" in text
     for secret in sorted(_secrets, key=len, reverse=True):
-        if is_encoded or secret in text:
+        if secret in text or (is_encoded and len(secret) <= len(text)):
             text = _spellings(secret).sub("***", text)
     if "@" in text:
         text = _URL_PASSWORD.sub(r"\1***@", text)

@@ -1,12 +1,11 @@
 """What a suite checks, or a check compares with."""
 
 import os
-from pathlib import Path
 from typing import Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from dataq_platform.config.model import Model
+from dataq_platform.config.model import Model, from_root
 from dataq_platform.config.text_files import ReadOptions
 
 
@@ -43,7 +42,7 @@ class Target(Model):
         # In a connection's storage, a path is not relative to this file.
         if path is None or "://" in path or info.data.get("connection") or not info.context:
             return path
-        return os.path.normpath(Path(info.context["root"], Path(path).expanduser()))
+        return os.path.normpath(from_root(path, info.context["root"]))
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

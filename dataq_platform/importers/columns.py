@@ -80,7 +80,7 @@ def has_type(suite: Suite, *types: str) -> str:
     """Return the condition that a column is of one of the types, under any of their names."""
     names: dict[str, None] = {}
     for given in types:
-        name = re.sub(r"\s*\(.*?\)|\[[nmu]?s\]$|type(\(\))?$", "", given.strip().lower())
+        name = re.sub(r"(?<!\s)\s*\([^()]*\)|\[[nmu]?s\]$|type(\(\))?$", "", given.strip().lower())
         if re.search(r"\(\s*\d", given):
             suite.note(f"the size in the type {given} is not checked")
         if suite.dialect == "postgres" and name == "float":

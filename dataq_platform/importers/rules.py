@@ -11,6 +11,8 @@ from sqlglot import exp
 
 from dataq_platform.importers.source import UntranslatableError
 
+_MOST_GROUPS = 1000
+
 Check = dict[str, Any]
 _ANYTHING = r"(?:.|\n)*"
 # Unquoted, these call a function or are reserved, although sqlglot's tokenizer has no keyword for them.
@@ -56,6 +58,8 @@ def literal(value: Any, dialect: str) -> str:
 
 def whole_match(regex: str) -> str:
     """Return a regex that matches a whole text just when the given one matches somewhere in it."""
+    if regex.count("(") + regex.count("[") > _MOST_GROUPS:
+        raise UntranslatableError(f"its regex is past the limit of {_MOST_GROUPS:,} groups and classes")
     flags = found[0] if (found := re.match(r"\(\?[a-z]+\)", regex)) else ""
     body = regex[len(flags) :]
     outline = re.sub(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]", "x", body)

@@ -10,9 +10,9 @@ from dataq_platform.importers.rules import Check, Rule, Value, all_of, any_broke
 from dataq_platform.importers.source import NUMBER, Keys, UntranslatableError, number
 from dataq_platform.importers.translation import Suite, Translation
 
-_SECTION = re.compile(r"(checks for|filter|configurations for) +(.+?)(?: *\[(.+)\])?")
-_METRIC = re.compile(r"(\w+) *(?:\((.*?)\))? *((?:[<>=!]|between |not between ).*)?")
-_REFERENCE = re.compile(r"values in +\(?(.+?)\)? +must (not )?exist in +(\S+) +\(?(.+?)\)?")
+_SECTION = re.compile(r"(checks for|filter|configurations for) ++(.+?)(?:(?<! ) *\[(.+)\])?")
+_METRIC = re.compile(r"(\w++) *+(?:\((.*?)\))? *+((?:[<>=!]|between |not between ).*)?")
+_REFERENCE = re.compile(r"values in ++\(?(.+?)\)?(?<! ) ++must (not )?exist in ++(\S++) ++\(?(.+?)\)?")
 _AGE = r"(?:\d+[dhms])+"
 _HOURS = {"d": 24, "h": 1, "m": 1 / 60, "s": 1 / 3600}
 _FORMAT_KEYS = ("missing_format", "valid_format", "invalid_format")

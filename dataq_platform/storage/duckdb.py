@@ -80,7 +80,7 @@ _INPUT_ERRORS = (
 
 def one_line(error: BaseException) -> str:
     """Return an error's cause without its class, the echo of the SQL, or secrets."""
-    text = re.split(r"\n+(?:LINE \d+:|Stack Trace:|At:\n)", str(error))[0]
+    text = re.split(r"\n(?:LINE \d+:|Stack Trace:|At:\n)", str(error))[0]
     return redact(" ".join(re.sub(r"^[A-Za-z ]+ Error: ", "", text).split()))[:_MAX_MESSAGE_LENGTH]
 
 

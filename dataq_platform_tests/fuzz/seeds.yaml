@@ -145,7 +145,7 @@ openlineage:
                 inputFields:
                   - {namespace: postgres://db:5432, name: shop.public.a, field: id, transformations: [{type: DIRECT}]}
 results:
-  - [{asset: {namespace: "postgres://db", name: shop.a}, check: c, status: fail, at: "2025-01-01T00:00:00Z", metric: 1.5}]
+  - [{id: r1, asset: {namespace: "postgres://db", name: shop.a}, check: c, status: fail, at: "2025-01-01T00:00:00Z", metric: 1.5}]
 queries:
   - [{sql: insert into t select a from s, at: "2025-01-01 00:00:00 UTC", dialect: snowflake, tables: {s: [a]}, status: ok}]
 records:

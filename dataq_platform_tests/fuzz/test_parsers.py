@@ -54,6 +54,12 @@ ADDRESSES = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def _own_secrets(monkeypatch):
+    """Else a scrap of a damaged URL would be hidden in other tests' messages."""
+    monkeypatch.setattr("dataq_platform.config.secrets._secrets", set())
+
+
 @pytest.fixture
 def saved(tmp_path):
     def save(content, name="in.yml"):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -14,7 +15,7 @@ from dataq_platform.connections.text_files.raw import MAX_COLUMNS, Holds, RawCol
 from dataq_platform.errors import InputError
 from dataq_platform.limits import refuse_deep_json
 from dataq_platform.storage.duckdb import one_line
-from dataq_platform.storage.quoting import fold, literal, quote
+from dataq_platform.storage.quoting import fold, literal
 
 _COMMENT = r"[ \t]*(?:```|//|#).*"
 _START = re.compile(rf'(?:\s|(?:{_COMMENT})[\r\n])*+(\{{\s*["}}]|\[(?:\s|{_COMMENT})*+(?:\{{|\]\s*$))')
@@ -25,10 +26,6 @@ _SHAPES = """
             WHEN list_has_any(types, ['OBJECT', 'ARRAY']) THEN json_structure(json) END
     FROM (SELECT json, json_keys(json) AS keys, json_type(json, '$.*') AS types FROM {records})"""
 _NUMBERS = ("BIGINT", "UBIGINT", "HUGEINT", "DOUBLE")
-_LONG_BYTES = 2**20
-_FIRST_LINES = 2000
-_FLAT = {type(None): "NULL", bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE", str: "VARCHAR"}
-_TEMPLATE_KEY = "dataq_template_record"
 _MOST_FIELDS = 200
 _DEEPEST = 20
 _LOCATE_BYTES = 64 * 2**20
@@ -68,51 +65,6 @@ def read_json(connection: duckdb.DuckDBPyConnection, file: TextFile, start: str,
         raise _syntax_error(file, start, error) from None
 
 
-def read_like_first_lines(file: TextFile) -> RawTable | None:
-    """Take the columns of a long file of flat JSON Lines from its start, which saves a pass over the file.
-
-    A later line with another key makes the table's query raise `InvalidInputException`.
-    """
-    with file.path.open("rb") as stream:
-        *lines, _ = stream.read(HEAD_BYTES).split(b"\n", _FIRST_LINES)
-    if file.path.stat().st_size < _LONG_BYTES or len(lines) < 2:
-        return None
-    try:
-        records = [json.loads(line) for line in lines]
-        shapes = {(key, _FLAT[type(value)]) for record in records for key, value in record.items()}
-    except (ValueError, RecursionError, AttributeError, KeyError):  # Not every line is a flat object.
-        return None
-    fields: dict[str, Any] = {}
-    for key, kind in shapes:
-        _add_fields(fields, {key: kind}, file.name)
-    keys = _in_order(list(records[0]), fields)
-    names, _ = distinct_names([*keys, _TEMPLATE_KEY])
-    if names[:-1] != keys or not keys or not "".join(keys).isprintable():
-        return None
-    # DuckDB refuses an unknown key only if it has detected the columns itself. So it is shown one record first,
-    # in which all of them are text.
-    template = file.path.with_suffix(".template")
-    template.write_text(json.dumps(dict.fromkeys(names, "text")) + "\n")
-    rows = (
-        f"read_json([{literal(str(template))}, {literal(str(file.path))}], format = 'newline_delimited', "
-        "compression = 'uncompressed', hive_partitioning = false, records = true, sample_size = 1, "
-        f"maximum_sample_files = 1, map_inference_threshold = -1, maximum_object_size = {MAX_RECORD_BYTES})"
-    )
-    cells = ", ".join(
-        f"if({quote(key)} IS NULL, NULL::VARCHAR, error('not null')) AS c{at}"
-        if fields[key] == "NULL"
-        else f"{quote(key)} AS c{at}"
-        for at, key in enumerate(keys)
-    )
-    sql = f"SELECT {cells}, false AS blank FROM {rows} WHERE {quote(names[-1])} IS NULL"
-    return RawTable(sql, tuple(_column(key, fields[key]) for key in keys), None, from_first_lines=True)
-
-
-def _in_order(first: Sequence[str], fields: dict[str, Any]) -> list[str]:
-    """Return the first record's keys, then the others by name, so that a file reads the same each time."""
-    return [*dict.fromkeys(first), *sorted(fields.keys() - set(first))]
-
-
 def _refuse_deep_nesting(file: TextFile) -> None:
     with file.path.open("rb") as stream:
         refuse_deep_json(iter(lambda: stream.read(HEAD_BYTES), b""), file.name)
@@ -121,31 +73,42 @@ def _refuse_deep_nesting(file: TextFile) -> None:
 def _read(connection: duckdb.DuckDBPyConnection, file: TextFile, form: str, key: str | None) -> RawTable:
     # A wrapper object is as large as its file.
     largest = min(file.path.stat().st_size, _MAX_WRAPPER_BYTES) if form == "unstructured" else 0
-    records = (
-        f"read_json_objects({literal(str(file.path))}, format = '{form}', compression = 'uncompressed', "
-        f"hive_partitioning = false, maximum_object_size = {max(largest, MAX_RECORD_BYTES)})"
-    )
+    records = records_in(file.path, form, largest)
     records, notes = (records, []) if form == "array" else _unwrap(connection, records, file.name, key)
-    fields: dict[str, Any] = {}
-    result = connection.execute(_SHAPES.format(records=records))
-    while batch := result.fetchmany(1000):
-        for own, types, nested in batch:
-            _add_fields(
-                fields, json.loads(nested) if nested else dict(zip(own, types, strict=True)), file.name
-            )
-    if not fields:
+    if not (fields := read_fields(connection, records, file.name)):
         return RawTable("SELECT false AS blank LIMIT 0", (), None, tuple(notes))
-    first = json.loads(
-        connection.execute(f"SELECT json_keys(json)::JSON FROM {records} LIMIT 1").fetchall()[0][0]
-    )
-    keys = _in_order(first, fields)
+    keys = list(fields)
     names, renamed = distinct_names(keys)
     pointers = ", ".join(_pointer([key]) for key in keys)
     cells = ", ".join(f"cells[{at + 1}] AS c{at}" for at in range(len(keys)))
     extracted = f"SELECT json_extract_string(json, [{pointers}]) AS cells FROM {records}"
     sql = f"SELECT {cells}, false AS blank FROM ({extracted})"
-    columns = (_column(name, fields[key]) for name, key in zip(names, keys, strict=True))
+    columns = (column_of(name, fields[key]) for name, key in zip(names, keys, strict=True))
     return RawTable(sql, tuple(columns), None, (*notes, *renamed))
+
+
+def records_in(path: Path, form: str, largest: int = 0) -> str:
+    """Return SQL for a file's records, each as the text `json`."""
+    return (
+        f"read_json_objects({literal(str(path))}, format = '{form}', compression = 'uncompressed', "
+        f"hive_partitioning = false, maximum_object_size = {max(largest, MAX_RECORD_BYTES)})"
+    )
+
+
+def read_fields(connection: duckdb.DuckDBPyConnection, records: str, name: str) -> dict[str, Any]:
+    """Return the structure under each key. Deep JSON must have been refused before."""
+    fields: dict[str, Any] = {}
+    result = connection.execute(_SHAPES.format(records=records))
+    while batch := result.fetchmany(1000):
+        for own, types, nested in batch:
+            _add_fields(fields, json.loads(nested) if nested else dict(zip(own, types, strict=True)), name)
+    if not fields:
+        return {}
+    first = json.loads(
+        connection.execute(f"SELECT json_keys(json)::JSON FROM {records} LIMIT 1").fetchall()[0][0]
+    )
+    # DISTINCT gives no order, and a file must read the same each time.
+    return {key: fields[key] for key in [*first, *sorted(fields)]}
 
 
 def _unwrap(
@@ -227,7 +190,7 @@ def merge_structures(old: Any, new: Any, depth: int = 0) -> Any:
     return new if old in ("NULL", new) else "JSON"
 
 
-def _column(name: str, structure: Any) -> RawColumn:
+def column_of(name: str, structure: Any) -> RawColumn:
     if isinstance(structure, list | dict):
         return RawColumn(name, nested=structure)
     if structure in _NUMBERS:

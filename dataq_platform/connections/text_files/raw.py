@@ -28,6 +28,8 @@ class RawColumn:
     nested: object = None
     """For JSON lists and objects, their structure as `json_transform` takes it."""
     unnamed: bool = False
+    is_typed: bool = False
+    """It is nested, and is selected as that structure and not as text."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Writes one sheet of a workbook as CSV, in a process of its own with a limit on its memory.
 
-Calamine holds the whole rectangle around a sheet's cells, and aborts if it cannot: two cells in opposite corners
-are enough. The request is JSON on standard input, and the answer JSON on standard output. For a quick start,
+Calamine holds the whole rectangle around a sheet's cells, and ends the process if it cannot allocate that.
+The request is JSON on standard input, and the answer JSON on standard output. For a quick start,
 this imports nothing of DataQ's.
 """
 

@@ -8,11 +8,11 @@ import duckdb
 from dataq_platform.config.text_files import ReadOptions
 from dataq_platform.connections.text_files.delimited import read_delimited
 from dataq_platform.connections.text_files.files import TextFile
+from dataq_platform.connections.text_files.json_lines import read_like_first_lines
 from dataq_platform.connections.text_files.json_records import (
     json_start,
     merge_structures,
     read_json,
-    read_like_first_lines,
 )
 from dataq_platform.connections.text_files.raw import Holds, RawColumn, RawTable
 from dataq_platform.errors import InputError
@@ -43,7 +43,8 @@ def open_sources(
     files = [file for file in prepared if file.path.stat().st_size] or prepared
     names = {file.name for file in files}
     notes = [f"{file.name}: is empty, and adds no rows." for file in prepared if file.name not in names]
-    tables = [_read_file(connection, file, options, rewrite) for file in files]
+    alone = len(files) == 1 and not null_values
+    tables = [_read_file(connection, file, options, rewrite, alone) for file in files]
     for file, table in zip(files, tables, strict=True):
         notes += [
             f"{file.name}: {note}" if len(prepared) > 1 else note for note in (*file.notes, *table.notes)
@@ -75,11 +76,15 @@ def open_sources(
 
 
 def _read_file(
-    connection: duckdb.DuckDBPyConnection, file: TextFile, options: ReadOptions, rewrite: bool
+    connection: duckdb.DuckDBPyConnection, file: TextFile, options: ReadOptions, rewrite: bool, alone: bool
 ) -> RawTable:
     try:
         if start := json_start(file):
-            if start == "{" and not (rewrite or options.records) and (quick := read_like_first_lines(file)):
+            if (
+                start == "{"
+                and not (rewrite or options.records)
+                and (quick := read_like_first_lines(connection, file, nested=alone))
+            ):
                 return quick
             return read_json(connection, file, start, options.records)
         return read_delimited(connection, file, options, rewrite=rewrite)

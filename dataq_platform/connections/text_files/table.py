@@ -196,7 +196,7 @@ def _load_rows(
     """Load every row. Return how many there are, how many are blank, and each column's unparsed values."""
     values = [
         f"json_transform(c{at}, {literal(json.dumps(column.nested))}) AS v{at}"
-        if column.nested
+        if column.nested and not column.is_typed
         else f"{formats.get(at, _TEXT).value(f'c{at}')} AS v{at}"
         for at, column in enumerate(sources.columns)
     ]

@@ -18,7 +18,7 @@ from dataq_platform.state.database import StateDb
 
 OWN, OTHER = "", "other:"
 """Scope prefixes for DataQ's own location and for others, since another may have the project's name."""
-_ADDED_BY_DAGSTER_DBT = re.compile(r"\Adbt \w+ \S+(?=\n|\Z)|\s*#### Raw SQL:.*", re.DOTALL)
+_ADDED_BY_DAGSTER_DBT = re.compile(r"\Adbt \w+ \S+(?=\n|\Z)|(?<!\s)\s*#### Raw SQL:.*", re.DOTALL)
 
 
 def parents_scope(side: str, key: str) -> str:

@@ -112,7 +112,7 @@ def _macro(raw: Any) -> Macro:
 
 def require_version(metadata: Any, kind: str, label: str) -> None:
     url = text(mapping(metadata).get("dbt_schema_version")) or ""
-    match = re.search(r"([\w-]+)/v(\d{1,6})(?:\.json|/[\w.]+)?$", url)
+    match = re.search(r"(?<![\w-])([\w-]+)/v(\d{1,6})(?:\.json|/[\w.]+)?$", url)
     if not match:
         raise InputError(f"{label} is not a dbt {kind} file: it has no metadata.dbt_schema_version.")
     if match[1] != kind:
