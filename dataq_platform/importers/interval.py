@@ -24,6 +24,8 @@ class Interval:
     def __post_init__(self) -> None:
         if self.low is None and self.high is None:
             raise UntranslatableError("it has no threshold")
+        if not all(edge is None or abs(edge) < 1e300 for edge in (self.low, self.high)):
+            raise UntranslatableError("its threshold is not a finite number")
         if self.low is not None and self.high is not None and self.low > self.high:
             raise UntranslatableError(f"its lower bound, {self.low}, is above its upper bound, {self.high}")
 
