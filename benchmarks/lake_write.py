@@ -26,7 +26,7 @@ from dataq_platform.lake import history
 from dataq_platform.lake.names import TableName
 
 ROWS = 10_000_000
-STREAMED_ROWS = 30_000_000
+STREAMED_ROWS = 21_000_000
 CAP = 1 << 30
 SNAPSHOTS = 10_000
 ROUNDS = 3

@@ -135,13 +135,6 @@ class Deployment:
             self._calm_since, self._outages = now, self._outages + more_outages
             return self._calm
 
-    def postgres_pids(self):
-        """Return the server's first process and then its others, or nothing if it is down."""
-        with suppress(OSError, IndexError):
-            pid = (self.folder / "server/postgres/cluster/data/postmaster.pid").read_text().split()[0]
-            return list(map(int, [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]))
-        return []
-
     def instance(self):
         return open_instance(self.project)
 

@@ -33,9 +33,9 @@ class Tmpfs:
 
 
 class SizeLimit:
-    """Where mounting is not allowed: the processes may not write past a few bytes of any file."""
+    """Where mounting is not allowed: the workers may not write past a few bytes of any file."""
 
-    name = "a file-size limit on the processes, in place of a tmpfs"
+    name = "a file-size limit on the writers and upkeep, in place of a tmpfs"
 
     def __init__(self):
         self._usual = resource.getrlimit(resource.RLIMIT_FSIZE)

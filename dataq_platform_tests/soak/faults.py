@@ -23,7 +23,7 @@ _LONGEST_OUTAGE = 40
 _ALERT_SECONDS = 45
 """The most that an alert may take beside a suspended process, not counting outages of Postgres or the webhook."""
 _SILENCES = (("requests", "answers"), ("answers",))
-_NO_ROOM_IN_POSTGRES = re.compile(r"No space left|File too large|Postgres|database is not available")
+_NO_ROOM_IN_POSTGRES = re.compile(r"No space left|Postgres|database is not available")
 _UNREACHABLE = re.compile(r"Could not (establish )?connect|error sending request", re.IGNORECASE)
 # SeaweedFS answers 500 when its disk is full.
 _NO_ROOM = re.compile(r"No space left|File too large|HTTP 500|Internal ?(Server )?Error")
@@ -86,7 +86,8 @@ def restart_postgres(deployment, dice, _):
     hit = _is_writing(deployment)
     with deployment.outage(), deployment.proxies[POSTGRES].refusing():
         if dice.random() < 0.5:
-            os.kill(deployment.postgres_pids()[0], signal.SIGQUIT)
+            pid_file = deployment.folder / "server/postgres/cluster/data/postmaster.pid"
+            os.kill(int(pid_file.read_text().split()[0]), signal.SIGQUIT)
         deployment.postgres.stop()
         time.sleep(dice.uniform(0, 2))
         deployment.postgres.start()
@@ -117,20 +118,20 @@ def fill_disk(deployment, dice, _):
 
 def fill_postgres_disk(deployment, dice, _):
     """A table that cannot grow fails a statement. In half of these the log cannot, which crashes the server."""
-    disk, pids = deployment.postgres_disk, deployment.postgres_pids
+    disk = deployment.postgres_disk
     _aim(deployment, dice)
     has_hit = _new_failure(deployment, _NO_ROOM_IN_POSTGRES)
     with deployment.outage():
         try:
-            disk.fill(0, pids())
+            disk.fill(0, ())
             if dice.random() < 0.5:
                 with suppress(psycopg.Error), psycopg.connect(deployment.direct_url, autocommit=True) as db:
                     for _ in range(5):  # A few files of the log are made in advance.
                         db.execute("SELECT pg_logical_emit_message(true, 'soak', '')")
                         db.execute("SELECT pg_switch_wal()")
-            return _hold(lambda: disk.fill(0, pids()) or has_hit())
+            return _hold(lambda: disk.fill(0, ()) or has_hit())
         finally:
-            disk.free(pids())
+            disk.free(())
             deployment.postgres.start()  # It stays down if its recovery had no room either.
 
 
@@ -180,9 +181,11 @@ FAULTS = {
 """Each with its targets, and how many of a hundred faults it is. Faults of different targets overlap."""
 
 
-def schedule(count, dice, *, outages):
-    """Return `count` faults or a few more, each a name and a target. Every kind is among them."""
+def schedule(count, dice, *, outages, mounted):
+    """Return `count` faults or a few more, each a name and a target. Every possible kind is among them."""
     kinds = {name: kind for name, kind in FAULTS.items() if outages or STORAGE not in name}
+    if not mounted:  # A file-size limit cannot be put on the processes of Postgres's own user.
+        del kinds["full disk under Postgres"]
     total = sum(share for _, _, share in kinds.values())
     faults = [
         (name, targets[number % len(targets)])

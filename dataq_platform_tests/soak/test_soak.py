@@ -17,6 +17,7 @@ from dataq_platform.lake.names import TableName
 from dataq_platform_tests.operate.lakes import flipped
 from dataq_platform_tests.soak import invariants
 from dataq_platform_tests.soak.deployment import CHECK, Deployment
+from dataq_platform_tests.soak.disks import Tmpfs
 from dataq_platform_tests.soak.faults import FAULTS, SERVERS, schedule
 from dataq_platform_tests.soak.pipeline import NUMBER, TABLES
 from dataq_platform_tests.soak.work import EXPORTED, UPKEEP
@@ -33,7 +34,8 @@ pytestmark = [pytest.mark.soak, pytest.mark.timeout(900 + 15 * COUNT)]
 
 def _suffer(deployment, say):
     """Give each target its faults in order. None gets far ahead of the rest, so that the kinds stay mixed."""
-    faults = schedule(COUNT, random.Random(SEED), outages=deployment.storage is not None)
+    mounted = isinstance(deployment.postgres_disk, Tmpfs)
+    faults = schedule(COUNT, random.Random(SEED), outages=deployment.storage is not None, mounted=mounted)
     hits, misses, began = [], [], time.monotonic()
 
     def cause(number, name, target):

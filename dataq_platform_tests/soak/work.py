@@ -72,7 +72,8 @@ class _Writer:
         failures = run.get_step_failure_events()
         if WriteRejected.__name__ in map(error_class, failures):
             return "rejected", run.run_id
-        return "failed", " ".join(describe_error(event.event_specific_data.error) for event in failures)
+        causes = [describe_error(event.event_specific_data.error) for event in failures]
+        return "failed", " ".join(causes or [run.get_run_failure_event().message])
 
 
 class _Upkeep:
