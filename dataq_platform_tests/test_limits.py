@@ -86,6 +86,7 @@ def test_a_deep_file_leaves_the_other_suites_their_verdicts(make_project):
 @pytest.mark.parametrize(
     ("text", "limit"),
     [
+        pytest.param("a: " + "[" * 200_000, "more than 40 deep", id="brackets"),
         pytest.param("a: " + "{a: " * 200_000, "more than 40 deep", id="one line"),
         pytest.param(
             "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(50)),
@@ -161,3 +162,12 @@ def test_json_lines_read_the_same_in_one_pass_as_in_two(read, monkeypatch, last)
         quick = read(text)
     monkeypatch.setattr(sources, "read_like_first_lines", lambda *_, **__: None)
     assert quick == read(text)
+
+
+@pytest.mark.parametrize(
+    ("last", "refusal"), [("null", "bare values"), (DEEP.replace("a", "name"), "500 levels")], ids="ab"
+)
+def test_one_pass_refuses_what_two_do(read, monkeypatch, last, refusal):
+    monkeypatch.setattr(json_lines, "LONG_BYTES", 1)
+    with pytest.raises(InputError, match=refusal):
+        read(LINES + last)

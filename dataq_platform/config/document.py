@@ -36,6 +36,8 @@ def read_document(path: Path, environment: Mapping[str, str], name: str | None =
         root = compose(text, name, FAST_LOADER)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
+        if "nesting depth" in str(error.problem):  # Newer builds of libyaml get there first.
+            raise InputError(f"{name}:{line + 1}: nested more than {MAX_DEPTH} deep.") from None
         written = "".join(text.splitlines()[line : line + 1])[:_HINTED_CHARACTERS]
         hint = " Indent with spaces, not tabs." if "\t" in written else ""
         if re.search(r"""[{\[].*[^"']\$\{""", written):

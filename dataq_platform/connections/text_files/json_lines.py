@@ -12,13 +12,14 @@ import duckdb
 from dataq_platform.connections.text_files.files import HEAD_BYTES, MAX_RECORD_BYTES, TextFile
 from dataq_platform.connections.text_files.json_records import column_of, read_fields, records_in
 from dataq_platform.connections.text_files.raw import RawTable, distinct_names
-from dataq_platform.limits import refuse_deep_json
+from dataq_platform.limits import MAX_JSON_DEPTH, refuse_deep_json
 from dataq_platform.storage.quoting import literal, quote
 
 LONG_BYTES = 2**20
 _FIRST_LINES = 2000
 _TEMPLATE_KEY = "dataq_template_record"
-_OR_RAISE = "WHEN {0} IS NOT NULL THEN error('unlike the first lines') END"
+_RAISE = "error('unlike the first lines')"
+_OR_RAISE = f"WHEN {{0}} IS NOT NULL THEN {_RAISE} END"
 
 
 class _IrregularError(Exception):
@@ -54,9 +55,19 @@ def read_like_first_lines(
         "compression = 'uncompressed', hive_partitioning = false, records = true, sample_size = 1, "
         f"maximum_sample_files = 1, map_inference_threshold = -1, maximum_object_size = {MAX_RECORD_BYTES})"
     )
-    sql = f"SELECT {', '.join(cells)}, false AS blank FROM {rows} WHERE {quote(marker)} IS NULL"
+    sql = f"SELECT {', '.join(cells)}, {_false_or_raise(fields)} AS blank FROM {rows} WHERE {quote(marker)} IS NULL"
     typed = tuple(replace(column, is_typed=bool(column.nested)) for column in columns)
     return RawTable(sql, typed, None, from_first_lines=True)
+
+
+def _false_or_raise(fields: dict[str, Any]) -> str:
+    """Return SQL that raises for a row that may be a bare `null`, or may have deep JSON in place of a string."""
+    deep = "".join(
+        f" WHEN strlen({text}) > {2 * MAX_JSON_DEPTH} AND {text}[1] IN ('[', '{{') THEN {_RAISE}"
+        for text in (quote(key) for key, structure in fields.items() if structure in ("VARCHAR", "JSON"))
+    )
+    filled = "".join(f" WHEN {quote(key)} IS NOT NULL THEN false" for key in fields)
+    return f"CASE{deep}{filled} ELSE {_RAISE} END"
 
 
 def _as_text(structure: Any) -> Any:
