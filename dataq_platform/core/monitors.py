@@ -461,9 +461,12 @@ class _Look:
         if only_lag or rows is None:
             judgements = [each for each in judgements if (each.signal.name == "lag") == only_lag]
         previous = earlier[-1].key if place.is_period and earlier else None
-        self.results += self.reporter.of_whole(
+        results = self.reporter.of_whole(
             subject, plan, judgements, None if only_lag else int(totals["volume"]), partition, previous
         )
+        # That the whole has too little history would hide the verdict on its newest period.
+        has_verdict = any(r.check == VOLUME and r.period for r in self.results) and not place.is_period
+        self.results += [r for r in results if not (has_verdict and (r.check, r.status) == (VOLUME, Status.SKIP))]
 
     def fail(self, error: Exception) -> None:
         self.results.append(replace(self.reporter.error(self._explained(error)), id=uuid.uuid4().hex))

@@ -70,3 +70,13 @@ def test_a_lake_write_judges_yesterday(project, monkeypatch, mode, fault):
         assert load(rows, TODAY, mode=mode, key=["id"]) == {("dataq:volume", day(-1))}
     else:
         assert load(rows, TODAY, mode=mode, key=["id"] * (mode == "merge")) == wanted
+
+
+@pytest.mark.parametrize(("minutes", "verdict"), [(-5, ("warn", day(-2))), (5, ("pass", day(-1)))])
+def test_a_first_write_ends_with_the_verdict_on_its_newest_day(project, monkeypatch, minutes, verdict):
+    for module in ("core.monitors", "times"):
+        monkeypatch.setattr(f"dataq_platform.{module}.now", lambda: TODAY + timedelta(minutes=minutes))
+    rows = pa.concat_tables([orders(-40, -3), orders(-2, rows=30), orders(-1)])
+    written = write(project.lake, TableName("sales", "orders"), rows, run_id="r")
+    results = monitor_write(project, written, run_id="r")
+    assert [(r.status, r.partition) for r in results if r.check == "dataq:volume"] == [verdict]
