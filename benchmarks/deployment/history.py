@@ -167,6 +167,7 @@ def _copy_year(db: StateDb) -> None:
         **{name: f"x.{name} - {_AGO}" for name in times},
     )
     _copy(db, "timeline", "other t, timeline x WHERE incident_id = 1", incident_id="1 + t.n")
+    db.execute("SELECT setval('incident_id', max(id)) FROM incident")
 
 
 def _copy(db: StateDb, table: str, source: str, **changed: str) -> None:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from dagster._core.scheduler.instigation import (
@@ -67,13 +68,28 @@ class Orchestrator:
 
 
 @contextmanager
+def _output_to(log: Path) -> Iterator[None]:
+    """The code server and its runs keep the streams that they were started with."""
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    with log.open("w") as file:
+        for stream in saved:
+            os.dup2(file.fileno(), stream)
+    try:
+        yield
+    finally:
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+
+
+@contextmanager
 def code_location(project: Project) -> Iterator[Any]:
     """Open Dagster's instance, and yield a function that starts the code server and loads its snapshot."""
     before, started = dict(os.environ), []
 
     def start() -> Orchestrator:
         target = ModuleTarget("dataq_platform.definitions", None, str(project.root), "dataq")
-        started.append(WorkspaceProcessContext(instance, target, code_server_log_level="WARNING"))
+        with _output_to(project.root / "dagster.log"):
+            started.append(WorkspaceProcessContext(instance, target))
         return Orchestrator(started[-1])
 
     try:

@@ -29,7 +29,7 @@ from dataq_platform.operations.log_retention import COMPUTE_LOGS
 from dataq_platform.state.database import scalar
 from dataq_platform.times import now
 
-SUITES_RUN, TICKS, REQUESTS, COMMAND_ROUNDS = 3, 7, 11, 2
+SUITES_RUN, TICKS, REQUESTS, COMMAND_ROUNDS = 2, 5, 11, 2
 DAYS_A_MONTH = 365 / 12
 SENSORS = {
     "dataq_incidents": 17_280,

@@ -466,7 +466,9 @@ class _Look:
         )
         # That the whole has too little history would hide the verdict on its newest period.
         has_verdict = any(r.check == VOLUME and r.period for r in self.results) and not place.is_period
-        self.results += [r for r in results if not (has_verdict and (r.check, r.status) == (VOLUME, Status.SKIP))]
+        self.results += [
+            r for r in results if not (has_verdict and (r.check, r.status) == (VOLUME, Status.SKIP))
+        ]
 
     def fail(self, error: Exception) -> None:
         self.results.append(replace(self.reporter.error(self._explained(error)), id=uuid.uuid4().hex))

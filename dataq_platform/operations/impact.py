@@ -6,7 +6,7 @@ from dataclasses import replace
 from dataq_platform.catalog.asset import normalize_owner
 from dataq_platform.catalog.dbt_nodes import find_nodes, tests_on
 from dataq_platform.catalog.identity import AssetId
-from dataq_platform.catalog.lookup import find, find_identity, load_assets
+from dataq_platform.catalog.lookup import find, find_identities, find_identity, load_assets
 from dataq_platform.config.lineage import DbtSource
 from dataq_platform.core.suites import suite_asset
 from dataq_platform.errors import InputError, NotFoundError, did_you_mean
@@ -130,13 +130,11 @@ def _affected(
     db: StateDb, project: Project, depths: dict[int, int], extents: dict[int, Extent]
 ) -> dict[int, Affected]:
     # A check counts from when it is defined, whether or not it has run.
-    suites = (
-        find_identity(db, suite_asset(project, suite))
-        for suite in project.config.targeted_suites
-        if suite.checks
+    suites = find_identities(
+        db, (suite_asset(project, s) for s in project.config.targeted_suites if s.checks)
     )
     checked = checked_groups(db, depths) | {test.group_id for test in tests_on(db, depths)}
-    checked |= {stored.group_id for stored in suites if stored}
+    checked |= {stored.group_id for stored in suites.values()}
     return {
         group: Affected(
             a.identity,

@@ -1,13 +1,13 @@
 """Suites as their recorded results show them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from dataq_platform.access.rules import Scope
 from dataq_platform.results.history import SELECT_RESULTS, as_result
 from dataq_platform.results.result import Result, Status
-from dataq_platform.state.bulk import as_json
+from dataq_platform.state.bulk import as_json, storable
 from dataq_platform.state.database import StateDb
 from dataq_platform.state.pages import Page, distinct_values, page_of, read_cursor
 
@@ -45,8 +45,18 @@ def standings(db: StateDb, suites: Sequence[str]) -> dict[str, SuiteStanding]:
     return {row.suite: SuiteStanding(row.worst, row.last_at) for row in rows}
 
 
-def suite_names(db: StateDb) -> list[str]:
-    return distinct_values(db, "known_check", "suite", "NOT retired", MOST_SUITES)
+def suite_names(db: StateDb, after: str = "", limit: int = MOST_SUITES) -> list[str]:
+    """Return the first names after one, in the order in which Python sorts them."""
+    return distinct_values(
+        db, "known_check", 'suite COLLATE "C"', "NOT retired", limit, after=storable(after)
+    )
+
+
+def live_suites(db: StateDb, names: Collection[str]) -> list[str]:
+    """Return those of the suites that have a live check."""
+    query = """SELECT suite FROM unnest(%s::text[]) s(suite)
+               WHERE (SELECT true FROM known_check WHERE suite = s.suite AND NOT retired LIMIT 1)"""
+    return [row.suite for row in db.execute(query, [list(names)])]
 
 
 def has_results(db: StateDb, suite: str) -> bool:

@@ -7,7 +7,15 @@ from dataq_platform.access.rules import Scope, no_suite
 from dataq_platform.config.project import Config
 from dataq_platform.errors import NotFoundError
 from dataq_platform.incidents.inbox import unresolved_by_suite
-from dataq_platform.results.suites import SuiteStanding, has_results, standings, suite_names, tallies
+from dataq_platform.results.suites import (
+    MOST_SUITES,
+    SuiteStanding,
+    has_results,
+    live_suites,
+    standings,
+    suite_names,
+    tallies,
+)
 from dataq_platform.state.database import StateDb
 from dataq_platform.state.pages import COUNT_CAP, Page, page_of, read_cursor
 
@@ -33,15 +41,26 @@ class Selection(NamedTuple):
     order: SuiteOrder = "name"
 
 
-def known_suites(db: StateDb, config: Config, scope: Scope) -> list[str]:
-    names = {*suite_names(db), *(suite.name for suite in config.suites)}
-    return sorted(names if scope is None else names.intersection(scope))
+def known_suites(
+    db: StateDb, config: Config, scope: Scope, after: str = "", limit: int = MOST_SUITES
+) -> list[str]:
+    """Return the first names after one."""
+    names = {
+        *config.suites_by_name,
+        *(suite_names(db, after, limit) if scope is None else live_suites(db, scope)),
+    }
+    names = names if scope is None else names.intersection(scope)
+    return sorted(name for name in names if name > after)[:limit]
 
 
 def list_suites(
     db: StateDb, config: Config, scope: Scope, selection: Selection, *, cursor: str | None, limit: int
 ) -> Page[dict[str, Any]]:
-    names = [n for n in known_suites(db, config, scope) if selection.search.casefold() in n.casefold()]
+    after = read_cursor(cursor, str) if selection.order == "name" else read_cursor(cursor, int, str)
+    if selection == Selection():
+        names = known_suites(db, config, scope, after[0] if after else "", limit + 1)
+    else:
+        names = [n for n in known_suites(db, config, scope) if selection.search.casefold() in n.casefold()]
     keys: list[list[Any]] = [[name] for name in names]
     if selection.state or selection.order != "name":
         keys = sorted(
@@ -49,7 +68,6 @@ def list_suites(
             for name, standing in standings(db, names).items()
             if selection.state in (None, _STATES[standing.worst])
         )
-    after = read_cursor(cursor, str) if selection.order == "name" else read_cursor(cursor, int, str)
     page = page_of([key for key in keys if not after or key > after], limit, lambda key: key)
     return Page(_described(db, config, [key[-1] for key in page.items], LIST_CAP), page.next)
 

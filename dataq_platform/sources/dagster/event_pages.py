@@ -6,6 +6,7 @@ that by minutes. Events above the floor are read again, and those that the ledge
 skipped.
 """
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -29,7 +30,7 @@ from dataq_platform.sources.dagster.dbt_tests import deduplicate_dbt_tests
 from dataq_platform.sources.dagster.graph import OWN, join_tables, store_graph
 from dataq_platform.sources.openlineage.emit.activity import Activity
 from dataq_platform.sources.openlineage.emit.record import emit
-from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
+from dataq_platform.state.bookmarks import read_bookmark, take_turn, write_bookmark
 from dataq_platform.state.database import Database, StateDb, scalar
 from dataq_platform.state.locks import lock_names
 
@@ -41,6 +42,7 @@ HISTORY_KINDS = {
     "observations": "ASSET_OBSERVATION",
 }
 """The kinds whose history is read, by their key in its cursor."""
+_STORED_LOCATION = "stored location"
 _SLOWEST_COMMIT = timedelta(minutes=5)
 
 
@@ -159,11 +161,29 @@ def store_location(
     names: dict[str, AssetId],
     checks: set[tuple[AssetId, str]],
 ) -> None:
-    """Store the location's assets and edges, and retire its checks that are not among `checks`."""
+    """Store the location's assets and edges, and retire its checks that are not among `checks`.
+
+    That locks every suite's table, and each `dataq run` and restart asks for it. So it is not done again within
+    the hour, unless something has changed.
+    """
+    suites = [
+        (s.name, s.owner, s.connection, s.location, [c.name for c in s.checks]) for s in project.config.suites
+    ]
+    envs = [(name, connection.env) for name, connection in project.config.connections.items()]
+    facts = [location, origin, assets, sorted(names.items()), sorted(checks), suites, envs]
+    digest = hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()
+    with project.database.connection() as db:
+        if (
+            not take_turn(db, _STORED_LOCATION, timedelta(hours=1))
+            and read_bookmark(db, _STORED_LOCATION) == digest
+        ):
+            return
+        write_bookmark(db, _STORED_LOCATION, None)
     commit = project.database.commit
     commit(lambda db: store_graph(db, project, origin, OWN, assets, names))
     commit(lambda db: sync_suites(db, project))
     commit(lambda db: retire_missing(db, [f"dagster:{location}"], checks, before=project.loaded_at))
+    commit(lambda db: write_bookmark(db, _STORED_LOCATION, digest))
 
 
 def store_page(

@@ -80,7 +80,7 @@ def incidents(
             chosen=chosen,
             filtered=chosen != inbox.Selection(ctx.scope, status),
             unresolved=inbox.count(db, replace(chosen, state="unresolved")),
-            suites=known_suites(db, ctx.project.config, ctx.scope)[:200],
+            suites=known_suites(db, ctx.project.config, ctx.scope, limit=200),
             owners=facet_values(db)["owner"],
         )
 

@@ -97,6 +97,7 @@ CREATE INDEX ON known_check (
     suite, array_position(ARRAY['critical', 'fail', 'warn', 'error', 'skip', 'pass'], status), asset_id, name
 ) WHERE NOT retired;
 CREATE INDEX ON known_check (suite, last_at);
+CREATE INDEX ON known_check (suite COLLATE "C") WHERE NOT retired;
 
 -- A row for each thing that a transaction has ever locked. The rows hold nothing, and may be lost.
 CREATE UNLOGGED TABLE lock (key bigint PRIMARY KEY);
