@@ -86,14 +86,17 @@ def monitor_write(project: Project, written: Written, *, run_id: str) -> list[Re
     return look.finish()
 
 
-def monitor_freshness(project: Project, at: datetime) -> list[Result]:
-    """Judge each lake table's last write against its rhythm. Calls within one hour repeat their ids."""
-    judged = (_judge_rhythm(project, table, in_utc(at)) for table in history.tables(project.lake))
-    return [result for result, _ in filter(None, judged)]
+def monitor_freshness(project: Project, asset: AssetId, at: datetime) -> list[Result]:
+    """Judge one lake table by its rhythm, out of its turn."""
+    tables = (table for table in history.tables(project.lake) if project.lake.asset(table) == asset)
+    return [judged[0] for table in tables if (judged := _judge_rhythm(project, table, in_utc(at)))]
 
 
 def due_freshness(project: Project, at: datetime) -> tuple[list[Result], dict[Due, datetime | None]]:
-    """Judge only the tables that were written or may be overdue. Also return how long each can then wait."""
+    """Judge by their rhythm the lake tables that were written or may be overdue, and say how long each can wait.
+
+    Calls within one hour repeat their results' ids.
+    """
     with project.database.connection() as db:
         LAKE_RHYTHMS.follow(
             db,

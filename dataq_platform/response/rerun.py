@@ -113,8 +113,7 @@ def _evaluate(project: Project, earlier: Sequence[Result], run_id: str) -> list[
     if not _is_lake_monitor(project, last):
         return monitor_table(project, last.asset, run_id=run_id)
     follow_external_writes(project)
-    late = monitor_freshness(project, now()) if last.check == FRESHNESS else []
-    return [result for result in late if result.asset == last.asset]
+    return monitor_freshness(project, last.asset, now()) if last.check == FRESHNESS else []
 
 
 def _run_check(project: Project, suite: Suite, earlier: Sequence[Result], run_id: str) -> list[Result]:

@@ -5,14 +5,16 @@ import pytest
 
 from dataq_platform.core.monitors import (
     accept_new_normal,
+    due_freshness,
     monitor_connection,
-    monitor_freshness,
     monitor_write,
 )
 from dataq_platform.errors import NotFoundError
 from dataq_platform.lake.names import TableName
 from dataq_platform.lake.write import write
+from dataq_platform.operations.schedules import watch_tables
 from dataq_platform.times import now
+from dataq_platform_tests.support import incidents
 
 EVENTS, LOG = TableName("raw", "events"), TableName("raw", "log")
 
@@ -68,8 +70,17 @@ def test_a_table_that_breaks_its_rhythm_is_stale(project):
             "SET snapshot_time = now() - (%s - snapshot_id) * interval '1 day'",
             [last],
         )
-    statuses = [monitor_freshness(project, now() + timedelta(hours=hours))[0].status for hours in (26, 40)]
-    assert statuses == ["pass", "warn"]
+
+    def look(hours):
+        judged = [result.status for result in due_freshness(project, now() + timedelta(hours=hours))[0]]
+        watch_tables(project, now() + timedelta(hours=hours))
+        return judged
+
+    # Once it has passed, it is not read again until it may be overdue, or is written.
+    assert [look(hours) for hours in (26, 35, 40)] == [["pass"], [], ["warn"]]
+    alarms(project, "SELECT 8 AS n")
+    assert look(0) == ["pass"]
+    assert [incident.status for incident in incidents(project)] == ["resolved"]
 
 
 def test_a_connection_opts_in_a_whole_schema(make_project, tmp_path):

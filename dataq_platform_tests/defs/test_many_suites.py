@@ -112,15 +112,20 @@ def test_running_one_suite_is_independent_of_the_others(instance, with_suites, c
             job = build_definitions().resolve_job_def("check_s0")
         assert job.execute_in_process(instance=instance).success
 
-    costs = {}
+    costs, registered = {}, None
     for count in (20, 200):
         project = with_suites(count)
-        as_command(project)  # The first registers the suites.
-        for way in (as_command, as_dry_run, as_file, as_job):
+        for place, way in enumerate((as_command, as_command, as_dry_run, as_file, as_job)):
+            registered = now() if place == 1 else registered
             counting.clear()
             way(project)
-            assert costs.setdefault(way, counting.copy()) == counting, way.__name__
-    assert [cost["_step"] for cost in costs.values()] == [1, 0, 0, 1]
+            few = costs.setdefault(place, counting.copy())
+            assert counting["_step"] == few["_step"]
+            # A few statements are due only now and then. One for each suite would add 180.
+            assert counting["execute"] <= few["execute"] + 5, way.__name__
+    # After the first, the runs left the other suites' tables alone, and so locked none.
+    assert execute(project, "SELECT last_seen < %s FROM asset WHERE name ~ 't199$'", registered) == [(True,)]
+    assert [cost["_step"] for cost in costs.values()] == [1, 1, 0, 0, 1]
     assert execute(project, "SELECT count(*) FROM result WHERE suite = 's0'") == [(5,)]
 
 

@@ -10,7 +10,7 @@ import polars as pl
 import psycopg
 import pytest
 
-from dataq_platform.core.monitors import monitor_connection, monitor_freshness
+from dataq_platform.core.monitors import due_freshness, monitor_connection
 from dataq_platform.core.publish import publish
 from dataq_platform.core.reconcile import reconcile
 from dataq_platform.errors import InputError
@@ -288,9 +288,9 @@ def test_a_false_positive_allows_a_longer_pause_between_writes(project):
     last = [append(project, f"SELECT {n} AS n") for n in range(7)][-1]
     spaced = "UPDATE dataq_lake.ducklake_snapshot SET snapshot_time = now() - (%s - snapshot_id) * interval '1 day'"
     execute(project, spaced, last)
-    add(project, *monitor_freshness(project, now() + timedelta(hours=40)))
+    add(project, *due_freshness(project, now() + timedelta(hours=40))[0])
     act.resolve(project, named(project, "dataq:freshness").id, "tester", "false-positive")
-    statuses = [monitor_freshness(project, now() + timedelta(hours=hours))[0].status for hours in (45, 55)]
+    statuses = [due_freshness(project, now() + timedelta(hours=hours))[0][0].status for hours in (45, 55)]
     assert statuses == ["pass", "warn"]
 
 
