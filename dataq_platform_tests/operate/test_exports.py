@@ -68,7 +68,7 @@ def test_exports_that_overlap_or_die_repeat_nothing(project, monkeypatch):
     slow = new_results(project)
     passes(project, "b")
     assert (export(project), export(project, slow)) == (2, 0)
-    for name, step in (("c", "lake.write._stamp"), ("d", "core.publish._register")):  # Around the commit.
+    for name, step in (("c", "lake.write._stamp"), ("d", "core.publish._record")):  # Around the commit.
         passes(project, name)
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(f"dataq_platform.{step}", die)
