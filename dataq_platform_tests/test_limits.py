@@ -24,7 +24,7 @@ from dataq_platform.storage.duckdb import connect
 from dataq_platform_tests.support import until
 
 DEEP = '{"a":' + "[" * 100_000 + "]" * 100_000 + "}\n"
-RECORD = {"id": 1, "name": "a", "at": "2024-01-31 10:00:00", "gap": None, "in": {"n": [{"n": [1]}], "x": 0.5}}
+RECORD = {"id": 1, "name": "a", "gap": None, "in": {"n": [{"n": [1]}], "x": 0.5}}
 LINES = f"{json.dumps(RECORD)}\n" * 2100
 
 
@@ -149,7 +149,7 @@ def test_scratch_files_go_when_the_process_is_killed(tmp_path, end):
 
 @pytest.mark.parametrize(
     "last",
-    [{"id": 1}, {"new": 1}, {"id": 1.5}, {"id": "many"}, {"gap": [1]}, {"name": {"a": 1}}, {"at": "soon"}]
+    [{"id": 1}, {"new": 1}, {"id": 1.5}, {"id": "many"}, {"gap": [1]}, {"name": {"a": 1}}]
     + [{"in": inner} for inner in ({"new": 1}, {"n": [{"n": [1.5]}]}, {"x": "007"}, [1])],
     ids=str,
 )

@@ -143,6 +143,8 @@ def _aggregate(
     for key, aggregate in wanted.items():
         by_sql.setdefault(aggregate, []).append(key)
     aggregates, widest = list(by_sql), reader.subject.dialect.most_aggregates
+    if len(aggregates) > widest and reader.subject.dialect.runs_in_process:
+        widest //= 6  # DuckDB's time to plan a query grows with the square of its aggregates.
     totals: _ByPeriod = {}
     for first in range(0, len(aggregates), widest):
         part = aggregates[first : first + widest]
