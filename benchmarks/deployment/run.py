@@ -54,6 +54,12 @@ COMMANDS = (
     *("incidents rerun {incident}", "assets list", "assets show t50", "lineage downstream t50", "impact t50"),
     *("results add result.jsonl", "report", "lake history"),
 )
+_LOADS = {
+    "importing Dagster and DataQ": "import dataq_platform.defs.location",
+    "that, and loading every definition": (
+        "from dataq_platform.definitions import defs; defs.get_repository_def().load_all_definitions()"
+    ),
+}
 _SETTINGS = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off", "max_wal_size": "'4GB'"}
 
 
@@ -77,6 +83,10 @@ class Figures:
 
 def measure_dagster(company: Company, meter: Meter, figures: Figures) -> None:
     project, started = company.project, []
+    for name, code in _LOADS.items():
+        figures.load[name] = meter.cost(
+            partial(subprocess.run, [sys.executable, "-c", code], cwd=company.root, check=True)
+        )
     with code_location(project) as start:
         figures.load["code server, with its snapshot"] = meter.cost(lambda: started.append(start()))
         (dagster,) = started
@@ -119,11 +129,16 @@ _FLAGGED = """SELECT a.name FROM incident i JOIN asset a ON a.id = asset_id
 
 
 def _dagster_bytes(company: Company) -> int:
-    """Count the rows' own bytes, since a few runs add too little to show in the sizes of the files."""
+    """Count the rows' own bytes, since a few runs add too little to show in the sizes of the files.
+
+    A job's snapshots are stored once, and not for each run.
+    """
     tables = "SELECT oid::regclass FROM pg_class WHERE relnamespace = 'dataq_dagster'::regnamespace AND relkind = 'r'"
     with company.project.database.connection() as db:
         sizes = (
-            f"SELECT sum(pg_column_size(t)) FROM {table} t" for (table,) in db.execute(tables).fetchall()
+            f"SELECT sum(pg_column_size(t)) FROM {table} t"
+            for (table,) in db.execute(tables).fetchall()
+            if "snapshots" not in table
         )
         return sum(scalar(db, query) or 0 for query in sizes)
 
@@ -134,7 +149,7 @@ def _bytes_under(company: Company, folder: str) -> int:
 
 def measure_faces(companies: list[Company], meter: Meter, figures: list[Figures]) -> None:
     """The two deployments take turns, so that a slow moment of the machine hits both."""
-    ids = []
+    ids, admins = [], [token(company.project, "admin", Role.ADMIN) for company in companies]
     for company in companies:
         with company.project.database.connection() as db:
             incident = scalar(db, "SELECT min(id) FROM incident WHERE suite = 't51' AND status <> 'resolved'")
@@ -144,11 +159,11 @@ def measure_faces(companies: list[Company], meter: Meter, figures: list[Figures]
             stack.enter_context(
                 httpx.Client(
                     base_url=stack.enter_context(served(company.project)),
-                    headers=token(company.project, "admin", Role.ADMIN),
+                    headers=admin,
                     timeout=120,
                 )
             )
-            for company in companies
+            for company, admin in zip(companies, admins, strict=True)
         ]
         for page in PAGES:
             for client, own, each in zip(clients, ids, figures, strict=True):

@@ -176,17 +176,15 @@ def backfills(instance: dg.DagsterInstance, *statuses: str) -> Sequence[Any]:
     return instance.get_backfills(_imported("BulkActionsFilter")(statuses=known), limit=_BACKFILLS)
 
 
-def failed_ticks(instance: dg.DagsterInstance, after: int | None) -> tuple[int, set[tuple[str, str]] | None]:
+def failed_ticks(instance: dg.DagsterInstance, after: int) -> tuple[int, set[tuple[str, str]] | None]:
     """Return the newest tick's id, and the origin and selector of each sensor or schedule that failed a later tick.
 
-    The second is None without `after`, and where ticks are not kept in SQL. Dagster lists them only one by one.
+    The second is None where ticks are not kept in SQL. Dagster lists them only one by one.
     """
     if not isinstance(storage := instance.schedule_storage, _imported("SqlScheduleStorage")):
         return 0, None
     ticks = _imported("JobTickTable").c
     newest = storage.execute(sqlalchemy.select(sqlalchemy.func.max(ticks.id)))[0][0] or 0
-    if after is None:
-        return newest, None
     query = sqlalchemy.select(ticks.job_origin_id, ticks.selector_id).distinct()
     rows = storage.execute(query.where(ticks.id > after, ticks.status == "FAILURE"))
     return newest, {(origin, selector) for origin, selector in rows}

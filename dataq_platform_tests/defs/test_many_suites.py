@@ -157,7 +157,7 @@ def test_the_watchdog_reads_only_the_ticks_that_failed(project, instance):
         return [(result.asset.name, result.status) for result in watch.results]
 
     a, b, c = map(instance.add_instigator_state, states)
-    assert look_after(a, TickStatus.SKIPPED) == [("sensors/a", "pass")]
+    assert look_after(a, TickStatus.SKIPPED) == []
     assert look_after(b, TickStatus.SKIPPED) == []
     assert look_after(c, TickStatus.FAILURE) == [("sensors/c", "fail")]
     assert look_after(c, TickStatus.SKIPPED) == [("sensors/c", "pass")]

@@ -22,14 +22,13 @@ class TickWatch:
 
     def __init__(self, instance: dg.DagsterInstance, project: Project) -> None:
         self._project = project
-        last = read_tick_cursor(project)
-        self._newest, failed = failed_ticks(instance, last.newest - _READ_AGAIN if last else None)
-        if (
-            last is None or failed is None or self._newest < last.newest
-        ):  # The last: it is another instance now.
-            states = list(instance.all_instigator_state())
-        else:
-            states = _states(instance, {*failed, *last.failing})
+        last = read_tick_cursor(project) or TickCursor(0, [])
+        self._newest, failed = failed_ticks(instance, last.newest - _READ_AGAIN)
+        if self._newest < last.newest:  # It is another instance now.
+            self._newest, failed = failed_ticks(instance, 0)
+        states = (
+            instance.all_instigator_state() if failed is None else _states(instance, {*failed, *last.failing})
+        )
         self.results: list[Result] = []
         self.failing: list[tuple[str, str]] = []
         for state in states:
