@@ -4,6 +4,7 @@ Where one is not, the query raises `InvalidInputException`, and the file is read
 """
 
 import json
+import shutil
 from dataclasses import replace
 from typing import Any
 
@@ -48,12 +49,15 @@ def read_like_first_lines(
     if not fields or names != list(fields) or (not nested and any(column.nested for column in columns)):
         return None
     # DuckDB refuses an unknown key only if it has detected the columns itself, and it would round 1.5 to fit a
-    # column of integers. So it is first shown one record in which every value is text.
-    (template := file.path.with_suffix(".template")).write_text(json.dumps(_as_text(fields | {marker: ""})))
+    # column of integers. So it is first shown one record in which every value is text. That record heads a copy,
+    # since DuckDB with two threads reads each of two files on only one.
+    with (copy := file.path.with_suffix(".headed")).open("wb") as target, file.path.open("rb") as stream:
+        target.write(json.dumps(_as_text(fields | {marker: ""})).encode() + b"\n")
+        shutil.copyfileobj(stream, target, HEAD_BYTES)
     rows = (
-        f"read_json([{literal(str(template))}, {literal(str(file.path))}], format = 'newline_delimited', "
-        "compression = 'uncompressed', hive_partitioning = false, records = true, sample_size = 1, "
-        f"maximum_sample_files = 1, map_inference_threshold = -1, maximum_object_size = {MAX_RECORD_BYTES})"
+        f"read_json({literal(str(copy))}, format = 'newline_delimited', compression = 'uncompressed', "
+        "hive_partitioning = false, records = true, sample_size = 1, map_inference_threshold = -1, "
+        f"maximum_object_size = {MAX_RECORD_BYTES})"
     )
     sql = f"SELECT {', '.join(cells)}, {_false_or_raise(fields)} AS blank FROM {rows} WHERE {quote(marker)} IS NULL"
     typed = tuple(replace(column, is_typed=bool(column.nested)) for column in columns)
