@@ -7,6 +7,7 @@ from dataq_platform.access.rules import Level, Role
 from dataq_platform.config.project import Config
 from dataq_platform.errors import NotFoundError, did_you_mean, same_name
 from dataq_platform.response.views.suites import known_suites
+from dataq_platform.results.suites import MOST_SUITES
 from dataq_platform.state.database import StateDb
 
 _BUILT_IN = ("api", "system", "openlineage:default")
@@ -20,8 +21,8 @@ class Changed(NamedTuple):
     notes: list[str]
 
 
-def grantable_suites(db: StateDb, config: Config) -> list[str]:
-    return sorted({*known_suites(db, config, None), *_BUILT_IN})
+def grantable_suites(db: StateDb, config: Config, limit: int = MOST_SUITES) -> list[str]:
+    return sorted({*known_suites(db, config, None, limit=limit), *_BUILT_IN})
 
 
 def change_grant(

@@ -8,10 +8,11 @@ from dataq_platform.access.rules import Scope
 from dataq_platform.results.history import SELECT_RESULTS, as_result
 from dataq_platform.results.result import Result, Status
 from dataq_platform.state.bulk import as_json, storable
-from dataq_platform.state.database import StateDb
-from dataq_platform.state.pages import Page, distinct_values, page_of, read_cursor
+from dataq_platform.state.database import StateDb, scalar
+from dataq_platform.state.pages import Page, page_of, read_cursor
 
 MOST_SUITES = 100_000
+_CHECKS_A_HOP = 100
 _STATUSES = ("critical", "fail", "warn", "error", "skip", "pass")
 _RANK = "array_position(ARRAY['critical', 'fail', 'warn', 'error', 'skip', 'pass'], status)"
 """Spelled exactly as in the index on `known_check`, so that Postgres uses the index."""
@@ -47,9 +48,14 @@ def standings(db: StateDb, suites: Sequence[str]) -> dict[str, SuiteStanding]:
 
 def suite_names(db: StateDb, after: str = "", limit: int = MOST_SUITES) -> list[str]:
     """Return the first names after one, in the order in which Python sorts them."""
-    return distinct_values(
-        db, "known_check", 'suite COLLATE "C"', "NOT retired", limit, after=storable(after)
-    )
+    # Each hop through the index takes in many small suites at once, and steps over the rest of a large one.
+    batch = f"""ARRAY(SELECT DISTINCT name FROM (SELECT suite COLLATE "C" AS name FROM known_check
+        WHERE NOT retired AND suite COLLATE "C" > {{}} ORDER BY 1 LIMIT {_CHECKS_A_HOP}) checks ORDER BY 1)"""
+    query = f"""WITH RECURSIVE hop(names) AS (
+            SELECT {batch.format("%s")}
+            UNION ALL SELECT {batch.format("names[cardinality(names)]")} FROM hop WHERE cardinality(names) > 0)
+        SELECT ARRAY(SELECT unnest(names) FROM hop LIMIT %s)"""
+    return list(scalar(db, query, [storable(after), limit]))
 
 
 def live_suites(db: StateDb, names: Collection[str]) -> list[str]:

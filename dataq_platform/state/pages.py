@@ -45,16 +45,14 @@ def capped_count(db: StateDb, source: str, parameters: Any = None) -> int:
     return int(db.execute(query, parameters, prepare=False).fetchall()[0][0])
 
 
-def distinct_values(
-    db: StateDb, table: str, value: str, where: str, limit: int, after: str | None = None
-) -> list[str]:
+def distinct_values(db: StateDb, table: str, value: str, where: str, limit: int) -> list[str]:
     """List distinct values by skipping through an index, which Postgres does not do for DISTINCT."""
     first = f"SELECT {value} FROM {table} WHERE {where}"
     rows = db.execute(
         f"""WITH RECURSIVE hop(value) AS (
-                ({first} AND {"true" if after is None else f"{value} > %(after)s"} ORDER BY 1 LIMIT 1)
+                ({first} ORDER BY 1 LIMIT 1)
                 UNION ALL SELECT ({first} AND {value} > hop.value ORDER BY 1 LIMIT 1) FROM hop WHERE value IS NOT NULL)
-            SELECT value FROM hop WHERE value IS NOT NULL LIMIT %(limit)s""",
-        {"limit": limit, "after": after},
+            SELECT value FROM hop WHERE value IS NOT NULL LIMIT %s""",
+        [limit],
     )
     return [row.value for row in rows]

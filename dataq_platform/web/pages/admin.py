@@ -24,7 +24,7 @@ routes = page_routes()
 @routes.get("/admin", Need.ADMIN)
 def list_users(ctx: Context) -> Response:
     with ctx.db() as db:
-        suites = grantable_suites(db, ctx.project.config)[:2000]
+        suites = grantable_suites(db, ctx.project.config, limit=200)
         return page(ctx, "admin_users.html", accounts=users.accounts(db), suites=suites)
 
 
