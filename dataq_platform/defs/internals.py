@@ -6,6 +6,7 @@ import re
 import uuid
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,6 @@ import sqlalchemy
 from dataq_platform.errors import UnavailableError
 from dataq_platform.operations.dagster_links import INCIDENT_MESSAGE
 from dataq_platform.sources.dagster.sqlite_index import index_evaluations
-from dataq_platform.state.database import Database
 
 if TYPE_CHECKING:
     from dagster._core.definitions.partitions.context import (
@@ -132,7 +132,7 @@ def is_dagster_plus(instance: dg.DagsterInstance) -> bool:
     return any(each.__module__.startswith("dagster_cloud.") for each in type(instance).__mro__)
 
 
-def instance_id(instance: dg.DagsterInstance, database: Database) -> str:
+def instance_id(instance: dg.DagsterInstance, lock: AbstractContextManager[object]) -> str:
     """Return what keeps apart the event ids of different instances: a random id that is stored in each.
 
     Dagster+ lets a code location store no such value, but there a deployment's address never changes its meaning.
@@ -143,7 +143,7 @@ def instance_id(instance: dg.DagsterInstance, database: Database) -> str:
     storage, key = instance.daemon_cursor_storage, "dataq/instance"
     read = _member(storage, "get_cursor_values")
     if not read({key}).get(key):
-        with database.lock("dagster:id"):  # Two processes must agree on a new instance's id.
+        with lock:
             if not read({key}).get(key):
                 _member(storage, "set_cursor_values")({key: uuid.uuid4().hex})
     return str(read({key})[key])

@@ -156,7 +156,8 @@ def _is_scraper(ctx: RequestContext, route: Route) -> bool:
 
 def _authorize(ctx: RequestContext, route: Route) -> None:
     assert route.need
-    token, session = _bearer(ctx.request), cookies.read(ctx, "session")
+    token = _bearer(ctx.request)
+    session = "" if token else cookies.read(ctx, "session")
     if not (token or session):
         raise NotSignedInError(
             "This needs the header `Authorization: Bearer TOKEN`. See `dataq tokens create`."

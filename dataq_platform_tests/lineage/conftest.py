@@ -13,8 +13,10 @@ START = datetime.now(UTC) - timedelta(days=1)
 
 
 @pytest.fixture
-def cli(project, capsys):
+def cli(project, capsys, monkeypatch):
     """Errors are raised. With `--json` the answer is parsed."""
+    # Else each command would leave its connections open.
+    monkeypatch.setattr("dataq_platform.project.Database", lambda _: project.database)
 
     def run(*arguments):
         capsys.readouterr()

@@ -7,7 +7,8 @@ import pytest
 
 PACKAGE = Path(__file__).parents[2] / "dataq_platform"
 FORBIDDEN = re.compile(
-    r"database\.(write|\w*lock)\(|\.(transaction|execute|executemany|cursor)\(|\b(scalar|select_incidents)\("
+    r"database\.(write|commit|\w*lock\w*)\(|\b(scalar|select_incidents)\("
+    r"|(?<!storage)\.(transaction|execute|executemany|cursor)\("  # `storage` is Dagster's own, in defs/internals.py.
     r"|\b(INSERT INTO|DELETE FROM|UPDATE \w+ SET) "
 )
 

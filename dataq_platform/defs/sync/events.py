@@ -8,7 +8,7 @@ import dagster as dg
 
 from dataq_platform.defs.internals import checked, event_records, instance_id, last_event_id
 from dataq_platform.defs.sync.set_aside import is_outage, why
-from dataq_platform.sources.dagster.event_pages import EventLedger
+from dataq_platform.sources.dagster.event_pages import EventLedger, new_id_lock
 from dataq_platform.state.database import Database
 
 Kind = dg.DagsterEventType
@@ -75,7 +75,7 @@ class EventStream:
         self.instance = checked(instance)
         self.ledger = EventLedger(
             database,
-            instance_id(instance, database),
+            instance_id(instance, new_id_lock(database)),
             [kind.value for kind in _KINDS],
             lambda kind: self._newest_before(Kind(kind), live_since),
             live_since,

@@ -8,6 +8,7 @@ skipped.
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -44,6 +45,11 @@ HISTORY_KINDS = {
 """The kinds whose history is read, by their key in its cursor."""
 _STORED_LOCATION = "stored location"
 _SLOWEST_COMMIT = timedelta(minutes=5)
+
+
+def new_id_lock(database: Database) -> AbstractContextManager[bool]:
+    """Hold this while giving a new instance its id, so that two processes agree on it."""
+    return database.lock("dagster:id")
 
 
 class EventLedger:
