@@ -108,7 +108,7 @@ class Database:
         self.ping()
         parameters: dict[str, Any] = self.parameters() | {"options": "-c search_path=dataq_dagster"}
         try:
-            with psycopg.connect(autocommit=True, **parameters) as db:
+            with StateDb.connect(autocommit=True, **parameters) as db:
                 return bool(scalar(db, "SHOW search_path") == "dataq_dagster")
         except psycopg.OperationalError:
             return False

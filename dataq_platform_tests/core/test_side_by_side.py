@@ -51,6 +51,7 @@ def alerted(receiver):
 def test_an_open_transaction_delays_nothing_on_other_assets(project, receiver):
     project.database.wait = 0.3
     add(project, result("fail", -1, on="busy"))
+    execute(project, "UPDATE incident SET evidence_due = true")
     with failing_uncommitted(project, "busy"):
         link(project, ("a", "b"))
         commit_events(project, "openlineage:test", [read_event(event("job", ["x"], ["y"]))])

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from dataq_platform.connections.dialect import is_cast
 
-_COMPARISONS = {
+_COMPARISONS: dict[type[exp.Expr], Any] = {
     exp.EQ: operator.eq,
     exp.NEQ: operator.ne,
     exp.LT: operator.lt,

@@ -1,6 +1,7 @@
 """Building the evidence cards that are due."""
 
 import logging
+from contextlib import suppress
 from dataclasses import fields
 
 from dataq_platform.alerts.notices import awaited_cards
@@ -14,7 +15,10 @@ from dataq_platform.incidents.store import load_incidents, select_incidents, wit
 from dataq_platform.project import Project
 from dataq_platform.results.history import load_result
 from dataq_platform.results.result import Result
+from dataq_platform.state.database import BusyError
 from dataq_platform.state.heartbeat import BRIEF_SILENCE
+
+_SAVING_SECONDS = 2
 
 
 def explain_incidents(project: Project) -> None:
@@ -58,9 +62,12 @@ def build_card_of(project: Project, incident_id: int, *, wait: bool = True) -> b
     seconds = project.config.alerts.group_wait.total_seconds() * wait
     with project.database.locked_connection(f"card:{incident_id}", wait=seconds, silence=BRIEF_SILENCE) as db:
         due = select_incidents(db, "i.id = %s AND i.evidence_due", [incident_id]) if db else []
-        for incident in due:
-            _explain(project, incident)
-    return bool(due)
+        # One that is being changed stays due, and holds up no other.
+        with suppress(BusyError):
+            for incident in due:
+                _explain(project, incident)
+                return True
+    return False
 
 
 def _explain(project: Project, incident: Incident) -> None:
@@ -80,8 +87,7 @@ def _explain(project: Project, incident: Incident) -> None:
         logging.getLogger("dataq").warning(
             "Incident %s has no new card: %s", incident.id, type(error).__name__
         )
-    with project.database.connection() as db:
-        save_card(db, incident, card)
+    project.database.commit(lambda db: save_card(db, incident, card), _SAVING_SECONDS)
 
 
 def _followed(project: Project, result: Result) -> Followed | None:
