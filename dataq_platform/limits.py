@@ -10,6 +10,8 @@ from dataq_platform.errors import InputError
 
 MAX_JSON_DEPTH = 500
 """Parsers that recurse in C end the process on deep JSON, where Python's would raise."""
+PAST_JSON_LIMITS = f"nested past the limit of {MAX_JSON_DEPTH} levels, or a number past that of 4,300 digits"
+"""Why Python's own parser gave up on JSON that may be valid."""
 UNPACKED_BYTES = 256 * 2**20
 """Any compressed input may unpack to this much."""
 UNPACKED_TIMES = 200

@@ -13,6 +13,7 @@ import openpyxl
 import pytest
 
 from dataq_platform import limits
+from dataq_platform.checks.suggest import keys
 from dataq_platform.config.document import plain_documents, read_document
 from dataq_platform.connections.text_files import json_lines, read_text_files, sources
 from dataq_platform.core.suites import run_suite
@@ -63,10 +64,19 @@ def test_only_real_nesting_counts_wherever_a_block_ends(size):
         measure(501)
 
 
-def test_deep_results_are_refused(tmp_path):
-    (path := tmp_path / "results.json").write_text(f"[{DEEP}]")
-    with pytest.raises(InputError, match="limit of 500 levels"):
+@pytest.mark.parametrize(("text", "levels"), [(f"[{DEEP}]", 500), (DEEP, 200)], ids=["list", "lines"])
+def test_deep_results_are_refused(tmp_path, text, levels):
+    (path := tmp_path / "results.json").write_text(text)
+    with pytest.raises(InputError, match=f"limit of {levels} levels"):
         list(read_results(path))
+
+
+def test_suggest_passes_over_a_neighbour_that_is_large_once_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(keys, "LARGEST_NEIGHBOUR", 1000)
+    for name, rows in (("own", 1), ("small", 250), ("large", 251)):
+        (tmp_path / f"{name}.csv.gz").write_bytes(gzip.compress(b"1,2\n" * rows))
+    (tmp_path / "plain.csv").write_text("1,2\n")
+    assert [file.name for file in keys._neighbours(tmp_path / "own.csv.gz")] == ["plain.csv", "small.csv.gz"]
 
 
 def test_a_deep_file_leaves_the_other_suites_their_verdicts(make_project):

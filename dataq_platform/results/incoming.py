@@ -143,6 +143,8 @@ def _explain(error: ValidationError) -> str:
     first = error.errors()[0]
     where = ".".join(map(str, first["loc"][: 2 if first["loc"][:1] == ("asset",) else 1]))
     problem = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if "recursion limit" in problem:
+        return "its JSON is nested past the limit of 200 levels."
     if first["type"] == "missing":
         return f'"{where}" is required.'
     if first["type"] == "extra_forbidden":

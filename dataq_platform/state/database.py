@@ -1,6 +1,7 @@
 """Connections to the project's Postgres."""
 
 import atexit
+import logging
 import os
 import random
 import re
@@ -26,6 +27,7 @@ UNSTORABLE_VALUE = (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, Unic
 
 _IDLE_CONNECTIONS = 12
 _TRIES = 5
+_QUIET_WAIT = 10.0
 _NAMED_LOCK_WAIT = 3600.0
 _NAMED_LOCK_SILENCE = 60.0
 # A peer that has vanished is noticed within a minute. The server is told the same for each session.
@@ -219,7 +221,12 @@ class Database:
             try:
                 taken = scalar(db, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", [key])
                 if not taken and (wait or disconnect_if_silent(db, key, silence)):
-                    taken = _wait_for(db, key, wait or 1)
+                    taken = _wait_for(db, key, min(wait or 1, _QUIET_WAIT))
+                if not taken and wait > _QUIET_WAIT:
+                    logging.getLogger("dataq").warning(
+                        'Waiting for another process, which works on "%s".', name
+                    )
+                    taken = _wait_for(db, key, wait - _QUIET_WAIT)
                 yield db if taken else None
             finally:
                 try:
@@ -290,7 +297,10 @@ def _wait_for(db: StateDb, key: str, seconds: float) -> bool:
 
 
 def _unavailable(error: psycopg.Error) -> str:
-    return f"Postgres is not available: {redact(' '.join(str(error).split()))}"
+    cause = redact(" ".join(str(error).split()))
+    if isinstance(error, psycopg.errors.AdminShutdown):
+        cause += ". Either it was stopped, or this process was suspended and another has taken over its lock."
+    return f"Postgres is not available: {cause}"
 
 
 def scalar(db: StateDb, query: str, parameters: Any = None) -> Any:

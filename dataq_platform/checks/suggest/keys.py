@@ -1,6 +1,7 @@
 """Finding a table's key, and the files or tables beside it that its columns refer to."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from sqlglot import exp
@@ -14,6 +15,7 @@ from dataq_platform.checks.suggest.proposal import Proposal
 from dataq_platform.config.targets import Target
 from dataq_platform.connections.columns import Column, Family, family_of
 from dataq_platform.connections.files import DATA_FILE
+from dataq_platform.connections.text_files.files import is_at_most
 from dataq_platform.errors import DataQError
 
 MOST_KEY_COLUMNS = 5
@@ -138,7 +140,7 @@ def _neighbours(path: Path) -> list[Path]:
         files = [
             f for f in sorted(path.parent.iterdir()) if f != path and DATA_FILE.search(f.name) and f.is_file()
         ]
-        return [file for file in files if file.stat().st_size <= LARGEST_NEIGHBOUR][:MOST_NEIGHBOURS]
+        return list(islice((file for file in files if is_at_most(file, LARGEST_NEIGHBOUR)), MOST_NEIGHBOURS))
     except OSError:
         return []
 

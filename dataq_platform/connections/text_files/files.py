@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import mmap
 import re
@@ -22,6 +23,7 @@ from dataq_platform.text import decode
 
 HEAD_BYTES = 2**20
 MAX_RECORD_BYTES = 16 * 2**20
+_UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 _OTHER_FORMATS = {b"PAR1\x15": "Parquet", b"%PDF-": "a PDF", b"ARROW1": "Arrow"}
 
 
@@ -81,8 +83,21 @@ def _prepare_file(
         return _as_utf8(plain, name, converted, options.encoding)
     except FileNotFoundError:
         raise NotFoundError(f"{name}: there is no such file.") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
+    except _UNREADABLE as error:
         raise InputError(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def is_at_most(path: Path, size: int) -> bool:
+    """Whether a file can be read, and has at most `size` bytes, also once it is unpacked."""
+    try:
+        if path.stat().st_size > size:
+            return False
+        with _open_compressed(path, path.name) or io.BytesIO() as packed:
+            while size >= 0 and (block := packed.read(HEAD_BYTES)):
+                size -= len(block)
+    except (*_UNREADABLE, InputError):
+        return False
+    return size >= 0
 
 
 def _open_compressed(path: Path, name: str) -> Any:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dataq_platform.errors import InputError
+from dataq_platform.limits import PAST_JSON_LIMITS
 from dataq_platform.lineage.sql.dialects import dialect_name
 from dataq_platform.lineage.sql.limits import MAX_CHARACTERS
 from dataq_platform.lineage.sql.parsed import Parsed
@@ -122,7 +123,7 @@ def _record(line: str) -> dict[str, Any]:
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid JSON ({getattr(error, 'msg', 'too large or too deep')})") from None
+        raise InputError(f"not valid JSON ({getattr(error, 'msg', PAST_JSON_LIMITS)})") from None
     if not isinstance(record, dict) or not isinstance(record.get("sql"), str):
         raise InputError('expected an object with the text of a script under "sql"')
     for key in _TEXT_KEYS:

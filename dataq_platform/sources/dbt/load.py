@@ -39,6 +39,7 @@ from dataq_platform.sources.results import record_source_results
 from dataq_platform.state.bookmarks import read_bookmark, write_bookmark
 from dataq_platform.state.bulk import commit_in_batches
 from dataq_platform.state.database import StateDb
+from dataq_platform.state.heartbeat import BRIEF_SILENCE
 from dataq_platform.times import now
 
 
@@ -117,7 +118,7 @@ def load_dbt(project: Project, source: DbtSource, *, named: bool = True) -> Load
 
     # In short steps, so that no asset is locked for long. Each can be repeated, and the last marks the load as done.
     commit = project.database.commit
-    with project.database.lock(report.origin):
+    with project.database.lock(report.origin, silence=BRIEF_SILENCE):
         with project.database.connection() as db:
             described = list(_clear_removed_owners(db, name, described))
         commit_in_batches(project.database, register, described)

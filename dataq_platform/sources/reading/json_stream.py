@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from dataq_platform.errors import InputError
+from dataq_platform.limits import PAST_JSON_LIMITS
 
 MAX_VALUE_CHARACTERS = 2**27
 _CHUNK = 2**18
@@ -48,7 +49,7 @@ class JsonStream:
                     continue
                 raise self._error(error.msg.removesuffix(" starting at"), error.pos) from None
             except (ValueError, RecursionError):
-                raise self._error("a value is too large or too deep", self._position) from None
+                raise self._error(PAST_JSON_LIMITS, self._position) from None
             if end + _MARGIN <= len(self._buffer) or not self._fill():
                 self._position = end
                 return value

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
 from dataq_platform.errors import InputError
-from dataq_platform.limits import Unpacking
+from dataq_platform.limits import PAST_JSON_LIMITS, Unpacking
 from dataq_platform.sources.reading.json_stream import JsonStream
 from dataq_platform.sources.report import LoadReport
 from dataq_platform.text import decode
@@ -66,7 +66,7 @@ def _lines(lines: Iterator[str]) -> Iterator[Record]:
         try:
             value = json.loads(line.removeprefix("\ufeff"), strict=False)
         except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "too large or too deep").removesuffix(" starting at")
+            cause = getattr(error, "msg", PAST_JSON_LIMITS).removesuffix(" starting at")
             yield Record(f"line {number}", problem=f"not valid JSON ({cause})")
         else:
             yield from (
