@@ -2,22 +2,25 @@
 
 import argparse
 import json
+import os
 import runpy
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PEER = ROOT / ".bench" / "sqllineage"
+PEER = Path(os.environ.get("BENCH_DIR") or ROOT / ".bench") / "sqllineage"
 PEER_DIALECTS = {"generic": "ansi"}
 
 
 def timed(parse: Callable[[str, str], object], scripts: list[list[str]]) -> list[float | None]:
     """Return each script's seconds, or None where it is refused. Loading a dialect is not timed."""
     for dialect in {dialect for _, dialect in scripts}:
-        parse("insert into a select b from c", dialect)
+        with suppress(Exception):  # A parser may not know the dialect, and then refuses its scripts.
+            parse("insert into a select b from c", dialect)
     seconds: list[float | None] = []
     for sql, dialect in scripts:
         start = time.perf_counter()

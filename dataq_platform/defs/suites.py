@@ -68,6 +68,7 @@ class Suites:
 
     def definitions(self, suites: Sequence[Suite]) -> dg.Definitions:
         checks, sets, schedules = [], [], []
+        selection: dg.AssetSelection
         for suite in suites:
             key = self.key(suite)
             if suite.tables:
@@ -80,8 +81,9 @@ class Suites:
                 selection = dg.AssetSelection.checks(checks[-1])
             if suite.schedule:
                 schedules.append(_schedule(suite, suite.schedule, selection))
-        assets = [*self._external_assets(suites), *sets]
-        return dg.Definitions(assets=assets, asset_checks=checks, schedules=schedules)
+        return dg.Definitions(
+            assets=[*self._external_assets(suites), *sets], asset_checks=checks, schedules=schedules
+        )
 
     def _external_assets(self, suites: Sequence[Suite]) -> list[dg.AssetSpec]:
         outside = {

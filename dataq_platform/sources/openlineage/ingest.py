@@ -77,7 +77,7 @@ def ingest_all_or_none(db: StateDb, config: Config, events: Sequence[Event], rep
     as_of, since = job_states(db, origin, {run.job: completed.get(run.job) for run in runs})
     replaced = {job: at for job, at in completed.items() if at >= as_of.get(job, at)}
     # A completed run replaces its job's edges, but not those of a later run that is under way.
-    others = since - {(run.job, run.run_id) for run in runs}
+    others = since - {(run.job, run.run_id) for run in runs if run.run_id}
     later = _runs(events_of_runs(db, origin, others)) if others else []
     edge_reports = []
     for run in sorted(runs + [run for run in later if not run.replaces], key=_order):
