@@ -1,5 +1,6 @@
 """`dataq assets`."""
 
+from collections import defaultdict
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ from dataq_platform.catalog.asset import Asset
 from dataq_platform.catalog.lookup import all_assets, find
 from dataq_platform.cli.arguments import audited
 from dataq_platform.cli.cards import print_incidents
-from dataq_platform.cli.output import Json, print_json, print_line, print_table, status_text
+from dataq_platform.cli.output import Json, print_json, print_line, print_long_table, print_table, status_text
 from dataq_platform.core.edit_lineage import override_asset
 from dataq_platform.errors import InputError
 from dataq_platform.incidents.store import unresolved_of_asset
@@ -41,18 +42,13 @@ def list_(
         print_json(assets)
     elif assets:
         # A column of namespaces would leave the names no room.
-        for number, namespace in enumerate(dict.fromkeys(asset.namespace for asset in assets)):
+        tables = defaultdict(list)
+        for a in assets:
+            name = a.name + " (external)" * a.external + " (dropped)" * (a.kind == "dropped")
+            tables[a.namespace].append([health_text(a), name, a.owner or ""])
+        for number, (namespace, rows) in enumerate(tables.items()):
             print_line("\n" * bool(number) + namespace, "bold")
-            own = (a for a in assets if a.namespace == namespace)
-            rows = (
-                [
-                    health_text(a),
-                    a.name + " (external)" * a.external + " (dropped)" * (a.kind == "dropped"),
-                    a.owner,
-                ]
-                for a in own
-            )
-            print_table(["health", "name", "owner"], rows, keep=["health"])
+            print_long_table(["health", "name", "owner"], rows, keep=["health"])
     else:
         print_line("No assets. `dataq run` or `dataq lineage load` adds some.")
 

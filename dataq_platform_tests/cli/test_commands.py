@@ -104,3 +104,16 @@ def test_what_check_writes_can_be_recorded(project, dataq, tmp_path):
     assert [(i["asset"]["namespace"], i["check"]) for i in dataq("incidents", "list", "--json").json] == [
         ("file", "not_null_b")
     ]
+
+
+def test_assets_are_listed_by_namespace_and_a_long_list_is_not_wrapped(project, dataq, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    names = [f"shop.{'long_' * 10}.t{number:03}" for number in range(501)]
+    lines = [LINE] + [
+        LINE | {"id": name, "status": "pass", "asset": {"namespace": "mysql://db:3306", "name": name}}
+        for name in names
+    ]
+    dataq("results", "add", "-", input="\n".join(map(json.dumps, lines)))
+    failing, stale = (part.splitlines() for part in dataq("assets", "list").stdout.split("\n\n"))
+    assert (failing[0], failing[2].split()[-1]) == ("postgres://db:5432", "shop.[b]orders")
+    assert [line.split() for line in stale[2:]] == [["stale", name] for name in names]
