@@ -101,3 +101,15 @@ def test_a_killed_run_raises_incidents_and_a_live_one_is_left_alone(pipeline, da
         fail_abandoned_runs(project, instance)
         assert not instance.get_run_by_id(live.run_id).is_finished
     assert not list((project.state_dir / "running").iterdir())
+
+
+def test_a_run_that_lost_postgres_before_its_tags_were_stored_is_failed(project):
+    with open_instance(project) as instance:
+        with pytest.raises(ConnectionError), tracked_runs(project) as tags:
+            run = instance.add_run(dg.DagsterRun("job", tags=tags))
+            execute(project, "DELETE FROM dataq_dagster.run_tags")
+            raise ConnectionError
+        other = instance.add_run(dg.DagsterRun("job"))
+        fail_abandoned_runs(project, instance)
+        assert instance.get_run_by_id(run.run_id).is_failure
+        assert not instance.get_run_by_id(other.run_id).is_finished

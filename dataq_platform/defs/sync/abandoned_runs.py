@@ -16,6 +16,7 @@ from dataq_platform.project import Project
 _TAG = "dataq/process"
 _FOLDER = "running"
 _REASON = "Its process was killed, or lost Postgres, before the run ended."
+_UNFINISHED = [dg.DagsterRunStatus[name] for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 
 
 @contextmanager
@@ -42,7 +43,8 @@ def fail_abandoned_runs(project: Project, instance: dg.DagsterInstance) -> None:
     for marker in (project.state_dir / _FOLDER).glob("*.lock"):
         with suppress(BlockingIOError, FileNotFoundError, PermissionError), marker.open("r+") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            for run in instance.get_runs(dg.RunsFilter(tags={_TAG: marker.stem})):
-                if not run.is_finished:
+            # Dagster indexes a run's tags in a second transaction, so a filter on them could miss the run.
+            for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED)):
+                if run.tags.get(_TAG) == marker.stem:
                     instance.report_run_failed(run, _REASON)
             marker.unlink()
