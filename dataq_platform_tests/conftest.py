@@ -63,6 +63,15 @@ def extensions_unhashed():
         yield
 
 
+@pytest.fixture(autouse=True)
+def own_environment():
+    """Opening Dagster's instance points the environment at the test's database."""
+    before = dict(os.environ)
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real files from other tools, which is not part of the repository."""

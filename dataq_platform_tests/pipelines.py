@@ -14,8 +14,7 @@ HEAD = "import os\nimport duckdb\nimport dagster as dg\nimport polars as pl\n"
 
 @pytest.fixture
 def pipeline(make_project, monkeypatch, tmp_path):
-    """Make a project of this pipeline. Running changes the environment and imports it, which is undone."""
-    before = dict(os.environ)
+    """Make a project of this pipeline. Running imports it, which is undone."""
     for name in [name for name in os.environ if name.startswith("OPENLINEAGE")]:
         del os.environ[name]
     os.environ["HOME"] = str(tmp_path)
@@ -29,8 +28,6 @@ def pipeline(make_project, monkeypatch, tmp_path):
 
     yield make
     sys.modules.pop("pipeline", None)
-    os.environ.clear()
-    os.environ.update(before)
 
 
 def go(project, selection=None, partition=None):

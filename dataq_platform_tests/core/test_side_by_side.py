@@ -95,7 +95,8 @@ def test_the_loser_of_a_deadlock_tries_again(project):
     assert sorted((i.asset.name, i.occurrences) for i in incidents(project)) == [("a", 1), ("b", 1)]
 
 
-def test_racing_writers_leave_what_one_writer_would(project):
+def test_racing_writers_leave_what_one_writer_would(make_project):
+    project = make_project('alerts: {flap_window: "0"}')  # These checks flap, which would hold notices back.
     names, aliases, results = [f"t{n}" for n in range(12)], [], []
 
     def work(seed):

@@ -1,7 +1,5 @@
 """A real Dagster instance in this process, and the sensor's tick on it."""
 
-import os
-
 import pytest
 
 from dataq_platform import build_definitions
@@ -20,13 +18,10 @@ def project(make_project, receiver):
 
 @pytest.fixture(params=["postgres", "sqlite"])
 def instance(request, project, tmp_path):
-    before = dict(os.environ)
     if request.param == "sqlite":
         project.environment["DAGSTER_HOME"] = str(tmp_path)
     with open_instance(project) as opened:
         yield opened
-    os.environ.clear()
-    os.environ.update(before)
 
 
 @pytest.fixture

@@ -28,13 +28,10 @@ HEAD = "import os\nimport dagster as dg\nimport polars as pl\n"
 
 @pytest.fixture(autouse=True)
 def own_process_state(monkeypatch):
-    """Running changes the environment and imports the pipeline."""
-    before = dict(os.environ)
+    """Running imports the pipeline."""
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
     sys.modules.pop("pipeline", None)
-    os.environ.clear()
-    os.environ.update(before)
 
 
 @pytest.fixture
