@@ -5,6 +5,7 @@ from dagster._core.storage.compute_log_manager import ComputeIOType
 
 from dataq_platform.defs import compute_logs
 from dataq_platform.defs.instance import open_instance
+from dataq_platform.operations.log_retention import COMPUTE_LOGS
 from dataq_platform_tests.pipelines import go
 
 
@@ -34,7 +35,7 @@ def test_a_run_that_is_cut_short_still_stores_its_log(pipeline):
         with pytest.raises(KeyboardInterrupt), capture:
             print("last words")
             raise KeyboardInterrupt
-    assert project.files.read(f"{compute_logs.FOLDER}run/step.out") == b"last words\n"
+    assert project.files.read(f"{COMPUTE_LOGS}run/step.out") == b"last words\n"
 
 
 def test_a_running_log_can_be_followed_and_a_huge_one_keeps_both_ends(pipeline, monkeypatch):
@@ -42,10 +43,7 @@ def test_a_running_log_can_be_followed_and_a_huge_one_keeps_both_ends(pipeline, 
     project, key = pipeline(), ["run", "compute_logs", "step"]
 
     def stored():
-        return {
-            f.key.rpartition("/")[2]: project.files.read(f.key)
-            for f in project.files.list(compute_logs.FOLDER)
-        }
+        return {f.key.rpartition("/")[2]: project.files.read(f.key) for f in project.files.list(COMPUTE_LOGS)}
 
     with open_instance(project) as instance:
         with instance.compute_log_manager.open_log_stream(key, ComputeIOType.STDERR) as log:
