@@ -147,7 +147,8 @@ def _common_values(
         batch = queries[start : start + _COLUMNS_AT_ONCE]
         query = exp.union(*batch, distinct=False, copy=False) if len(batch) > 1 else batch[0]
         if small:
-            own = map(ref, subject.columns[start : start + _COLUMNS_AT_ONCE])
+            # By name, since `read_as` would wrap a column in a cast, which has no name.
+            own = (ref(column.name) for column in subject.columns[start : start + _COLUMNS_AT_ONCE])
             query = query.with_("dataq_rows", as_=select(subject.rows, *own), copy=False)
         for index, value, count, distinct in sorted(
             subject.query(query, seconds).values, key=lambda r: (-r[2], r[1])

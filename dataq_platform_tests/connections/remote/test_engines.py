@@ -1,6 +1,7 @@
 """What is particular to MySQL, MariaDB, ClickHouse, Trino and BigQuery, and what the contract leaves out."""
 
 import json
+import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -263,7 +264,8 @@ def flows(edges):
 
 @pytest.mark.parametrize("kind", ENGINES)
 def test_views_and_history_give_lineage(engine, connection):
-    began = datetime.now(UTC) - timedelta(seconds=1)
+    began = datetime.now(UTC)
+    time.sleep(1)  # Some engines keep whole seconds.
     engine.load({"t": pa.table({"n": [1], "m": [2]}), "copied": pa.table({"k": [1]})})
     engine.run("CREATE VIEW sales.shown AS SELECT n AS k FROM sales.t")
     engine.run("INSERT INTO sales.copied SELECT m FROM sales.t WHERE n IN (1, 2, 3) AND m > 0")
