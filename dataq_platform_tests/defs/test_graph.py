@@ -278,4 +278,5 @@ def test_the_sql_of_a_partition_is_traced_without_the_lakes_own_column(pipeline)
 @pytest.mark.parametrize("given", ["/srv/my.data/shop.duckdb", "shop.duckdb", "shop"])
 def test_a_duckdb_table_is_claimed_by_the_name_that_dbt_gives_it(given):
     claim = table_claim({"dagster/table_name": f"{given}.raw.orders", "dagster/storage_kind": "duckdb"})
+    assert table_claim({"dagster/table_name": f"{given}.raw.orders"}).table_name == claim.table_name
     assert claim.table_name == "shop.raw.orders"

@@ -100,6 +100,7 @@ def table_claim(metadata: Mapping[str, object]) -> TableClaim:
     dbt_id = text("dagster_dbt/unique_id") or (text("invocation_id") and text("unique_id"))
     table_name = text("dagster/table_name") or text("dagster/relation_identifier")
     engine = text("dagster/storage_kind")
-    if table_name and engine:
-        table_name = rules_for(engine).dagster_table(table_name)
+    if table_name:
+        # dagster-duckdb's events name no engine. Its rule leaves `database.schema.table` as it is.
+        table_name = rules_for(engine or "duckdb").dagster_table(table_name)
     return TableClaim(dbt_id, table_name, engine if dbt_id or table_name else None)
