@@ -40,7 +40,7 @@ class LakeConnection(DuckDBSession):
         self._lake = lake
         self._requested = snapshot
         self._resources = ExitStack()
-        self._opened: dict[Table, tuple[TableName, int, list[LakeFile]]] = {}
+        self._opened: dict[Table, tuple[TableName, int, list[LakeFile] | None]] = {}
 
     @cached_property
     def snapshot(self) -> int:
@@ -52,9 +52,10 @@ class LakeConnection(DuckDBSession):
     def identify(self, table: str) -> AssetId:
         return self._lake.asset(TableName.parse(table))
 
-    def open(self, table: str, snapshot: int | None = None) -> Table:
+    def open(self, table: str, snapshot: int | None = None, *, verify: bool = True) -> Table:
+        """With `verify`, look for each of the table's files in storage, and keep them for `files`."""
         name, at = TableName.parse(table), self.snapshot if snapshot is None else snapshot
-        files = self._verify_files(name, history.data_files(self._lake, name, at))
+        files = self._verify_files(name, history.data_files(self._lake, name, at)) if verify else None
         columns = self.describe(name.sql(at))
         opened = Table(self.identify(table), nan_safe(name.sql(at), columns), columns)
         self._opened[opened] = name, at, files
@@ -88,12 +89,11 @@ class LakeConnection(DuckDBSession):
 
     def written_rows(self, table: Table, *, any_rows: bool) -> Table:
         """Return the rows that the write at an opened table's snapshot added."""
-        name, at, files = self._opened[table]
+        name, at, _ = self._opened[table]
         # A write of nothing makes no snapshot, and is given an earlier write's.
-        new = {file.path for file in history.data_files(self._lake, name, at, only_new=True) if any_rows}
-        if not new:
+        if not (new := any_rows and history.data_files(self._lake, name, at, only_new=True)):
             return replace(table, relation=relation(f"(FROM {name.sql(at)} LIMIT 0)"))
-        return self.part(table, [file for file in files if file.path in new])
+        return self.part(table, self._verify_files(name, new))
 
     def tables(self, schema: str) -> list[str]:
         return [str(name) for name in history.tables(self._lake, self.snapshot) if name.schema == schema]
@@ -135,9 +135,9 @@ class BatchConnection(LakeConnection):
         super().__init__(lake, batch.base)
         self._batch = batch
 
-    def open(self, table: str, snapshot: int | None = None) -> Table:
+    def open(self, table: str, snapshot: int | None = None, *, verify: bool = True) -> Table:
         if not self._is_batch_table(table):
-            return super().open(table, snapshot)
+            return super().open(table, snapshot, verify=verify)
         source = self._batch.table_sql()
         columns = self.describe(source)
         return Table(self.identify(table), nan_safe(source, columns), columns)

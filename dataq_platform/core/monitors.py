@@ -43,6 +43,7 @@ from dataq_platform.results.history import load_result
 from dataq_platform.results.result import Result, Status
 from dataq_platform.results.standing import SCHEMA, failing_monitors, forget_partitions, live_checks
 from dataq_platform.state.agenda import Agenda, Due
+from dataq_platform.state.bookmarks import take_turn
 from dataq_platform.state.database import StateDb
 from dataq_platform.times import in_utc, iso, now
 
@@ -56,6 +57,8 @@ _WHY_GONE = (
 _MARGIN, _MOST_WIDENING = 1.25, 4
 """A false positive widens a band to a quarter beyond the flagged value, and at most fourfold."""
 _RHYTHM_WRITES = 500
+_SMALL_WRITE = 0.01
+"""A write is small below this share of its table's rows."""
 _WRITE_TIMES = "dataq:write_times"
 _PERIODS = {frozenset([timedelta(days=1)]): "day", frozenset([timedelta(hours=1)]): "hour"}
 _ADDED = "dataq:added"
@@ -76,7 +79,9 @@ def monitor_write(project: Project, written: Written, *, run_id: str) -> list[Re
             columns, {name: type_ for name, type_ in written.previous_schema or () if name != KEY_COLUMN}
         )
     try:
-        with open_subject(project, lake_target(written.table), snapshot=written.snapshot) as subject:
+        # `publish` verifies the write's own files. To look for all would make each write slower than the last.
+        target = lake_target(written.table)
+        with open_subject(project, target, snapshot=written.snapshot, verify=False) as subject:
             if written.partition and written.mode == "replace":
                 look.partitions(subject, written.partition)
             else:
@@ -306,7 +311,9 @@ class _Look:
         added = replace(
             subject, table=subject.connection.written_rows(subject.table, any_rows=bool(written.rows))
         )
-        seen = self.periods(subject, is_write=True, added=added if written.rows < SAMPLED_FROM else None)
+        seen = None
+        if self.state.period_plan or self._may_search_for_time_column(written):
+            seen = self.periods(subject, is_write=True, added=added if written.rows < SAMPLED_FROM else None)
         # Rows that were just judged as their periods are not judged again, except for how late they came.
         is_judged = seen is not None and 0 < 0.9 * written.rows <= seen.new_rows
         self.whole(
@@ -316,6 +323,13 @@ class _Look:
             only_lag=is_judged,
             partition=written.partition,
         )
+
+    def _may_search_for_time_column(self, written: Written) -> bool:
+        """The search reads the whole table, so small writes to a large one take turns at it."""
+        if self.tuning.time_column or written.rows >= _SMALL_WRITE * written.total_rows:
+            return True
+        with self.database.connection() as db:
+            return take_turn(db, f"time column of {self.asset}", timedelta(hours=1))
 
     def at_table(self, sources: OpenConnections, target: Target) -> list[Result]:
         """Look at a connection's table. One that cannot be read is an incident at once, since looks are rare."""

@@ -131,11 +131,13 @@ def open_subject(
     batch: Batch | None = None,
     as_it_was: bool = False,
     learns: bool = False,
+    verify: bool = True,
 ) -> Iterator[Subject]:
     """Open a suite's table, or any other target, for `evaluate`, `failing_rows` and `profile`.
 
     Other lake tables are read as they are now, or with `as_it_was` at the same snapshot. With a `batch`, the
-    lake is read as if that were published. Only with `learns` does evaluating change a baseline.
+    lake is read as if that were published. Only with `learns` does evaluating change a baseline. Without
+    `verify`, a lake table's files are not first looked for in storage.
     """
 
     def reach(wanted: Target) -> Connection:
@@ -151,9 +153,8 @@ def open_subject(
         connection, version = sources.connection(target), None
         if isinstance(connection, LakeConnection):
             snapshot = connection.snapshot if snapshot is None else snapshot
-            subject = Subject(
-                sources, target, connection, connection.open(target.location, snapshot), snapshot=snapshot
-            )
+            table = connection.open(target.location, snapshot, verify=verify)
+            subject = Subject(sources, target, connection, table, snapshot=snapshot)
             # Checking one write twice must not put it in its own baseline.
             latest = history.snapshots(project.lake, TableName.parse(target.location), limit=1)
             version = batch.name if batch else str(min(latest[0].id, snapshot) if latest else snapshot)

@@ -14,15 +14,19 @@ from dataq_platform import times
 from dataq_platform.checks.sources import OpenConnections
 from dataq_platform.checks.subject import Subject
 from dataq_platform.config.targets import Target
+from dataq_platform.connections.lake import LakeConnection
 from dataq_platform.core.check_file import open_files
 from dataq_platform.core.monitors import monitor_connection
+from dataq_platform.core.publish import publish
 from dataq_platform.core.suites import connect
 from dataq_platform.errors import InputError
+from dataq_platform.lake.names import TableName
 from dataq_platform.monitors.plan import sample_rows
 from dataq_platform.monitors.profile import Reader, read_totals
 from dataq_platform.monitors.signals import Signal
+from dataq_platform.monitors.store import load_state
 from dataq_platform_tests.monitors.tables import TODAY, day, flagged, orders
-from dataq_platform_tests.support import add, incidents
+from dataq_platform_tests.support import add, execute, incidents
 
 engines = pytest.mark.parametrize("warehouse", ["duckdb", "postgres"], indirect=True)
 on_postgres = pytest.mark.parametrize("warehouse", ["postgres"], indirect=True)
@@ -249,3 +253,25 @@ def test_a_thin_sample_gives_the_table_s_shares_and_its_exact_size(tmp_path):
         (totals,) = read_totals(reader, [Signal("null", ("id",)), nulls], times.now()).values()
     assert (totals["volume"], totals["rows"]) == (2_000_000, pytest.approx(2_000_000 / 32, rel=0.02))
     assert totals[nulls.key] / totals["rows"] == pytest.approx(0.25, abs=0.01)
+
+
+def test_small_appends_to_a_table_with_no_time_column_read_only_their_own_files(
+    project, queries, monkeypatch
+):
+    def append(rows):
+        queries.clear()
+        publish(project, TableName("main", "t"), rows, run_id=uuid.uuid4().hex, mode="append")
+        return any("VERSION" in sql for sql, _ in queries)
+
+    listed, verify = [], LakeConnection._verify_files
+    monkeypatch.setattr(
+        LakeConnection, "_verify_files", lambda *given: listed.append(len(given[2])) or verify(*given)
+    )
+    assert append(orders(-30, rows=5000))
+    assert [append(orders(number, rows=10)) for number in range(-10, -2)] == [True] + [False] * 7
+    assert set(listed) == {1}
+    execute(project, "UPDATE bookmark SET value = to_jsonb(now() - interval '1 hour') WHERE name ^@ 'turn:'")
+    assert append(orders(-2, rows=10)) and append(orders(-1, rows=10))
+    with project.database.connection() as db:
+        plan = load_state(db, project.lake.asset(TableName("main", "t"))).period_plan
+    assert plan.time_column == "created_at"
