@@ -82,10 +82,11 @@ def _newest(suite: str, limit: int = 1, where: str = "true") -> str:
 
 def tallies(db: StateDb, suites: Sequence[str], cap: int) -> dict[str, dict[str, Any]]:
     """Count each suite's checks by status, worst first and up to `cap`, and say when it last reported."""
+    # With a limit that it cannot see, Postgres follows the index. It would else sort all of a huge suite's checks.
     rows = db.execute(
         f"""SELECT s.suite, (SELECT json_object_agg(status, n) FROM (SELECT status, count(*) AS n FROM (
                     SELECT status FROM known_check WHERE suite = s.suite AND NOT retired
-                    ORDER BY {_RANK} LIMIT %s) worst GROUP BY 1) counted) AS checks,
+                    ORDER BY {_RANK} LIMIT (SELECT %s)) worst GROUP BY 1) counted) AS checks,
                 (SELECT max(last_at) FROM known_check WHERE suite = s.suite) AS last_at
             FROM unnest(%s::text[]) s(suite)""",
         [cap, list(suites)],
