@@ -79,11 +79,14 @@ def warehouse(scenario: Scenario) -> list[Alarm]:
     name, alarms = scenario.data_set.name, []
     with _project(config) as project:
         for day in [scenario.scored[0] - DAY, *scenario.scored]:
+            table = f"{name}_{day:%Y%m%d}"
             (path := project.root / "warehouse.duckdb").unlink(missing_ok=True)
             with duckdb.connect(path) as database:
-                database.from_arrow(scenario.before(day + DAY).to_arrow()).create(f"{name}_{day:%Y%m%d}")
+                database.from_arrow(scenario.before(day + DAY).to_arrow()).create(table)
             with _morning_after(day):
-                found = _alarms(name, day, monitor_connection(project, "warehouse"))
+                results = monitor_connection(project, "warehouse")
+            # DataQ rightly says that the earlier days' tables were dropped, which is this script's doing.
+            found = _alarms(name, day, [r for r in results if r.asset.name.endswith(table)])
             # An earlier day is scored by its own look.
             alarms += [alarm for alarm in found if alarm.about == day]
     return alarms
